@@ -1,0 +1,1 @@
+"""Everything that moves records: formats, files, Kafka and the command line."""

@@ -1,0 +1,1 @@
+"""The worker: learns one topic, predicts another, and checkpoints."""

@@ -1,0 +1,1 @@
+"""An online naive Bayes classifier for Kafka."""

@@ -1,0 +1,1 @@
+"""Turns messages into 64-bit feature keys."""

@@ -1,0 +1,1 @@
+"""The classifiers. Each supplies its maths to a shared base."""

@@ -1,0 +1,1 @@
+"""What a model remembers: sparse counts by feature and class."""

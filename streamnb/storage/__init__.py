@@ -1,0 +1,1 @@
+"""Model files and the folders of checkpoints that hold them."""
