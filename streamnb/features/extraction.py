@@ -1,0 +1,133 @@
+"""Packed messages to features: the one path that every model reads through."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamnb.features import packing
+from streamnb.features.buffers import (
+    AMOUNT,
+    CATEGORICAL,
+    Output,
+    Reading,
+    Scratch,
+    contains,
+    merge_repeats,
+    slots_for,
+)
+from streamnb.features.characters import GROWTH
+from streamnb.features.fields import emit_category, emit_number, hash_item, hash_string
+from streamnb.features.text import emit_phrases, emit_text
+from streamnb.jit import Array, kernel, routine
+
+
+class Features(NamedTuple):
+    """Message i owns `keys[ends[i]:ends[i + 1]]`, each key once, with its count or value."""
+
+    keys: Array
+    values: Array
+    ends: Array
+
+
+@routine
+def widest(bounds: Array) -> int:
+    """The largest step between neighbours."""
+    most = 0
+    for position in range(len(bounds) - 1):
+        most = max(most, bounds[position + 1] - bounds[position])
+    return most
+
+
+@routine
+def _emit_tokens(
+    reading: Reading, data: bytes, position: int, scratch: Scratch, out: Output, count: int
+) -> int:
+    """Features of a list of tokens. Its spans count tokens in place of bytes."""
+    _, tokens, _, position = packing.read(data, position)
+    for token in range(tokens):
+        _, length, _, position = packing.read(data, position)
+        scratch.tokens[token] = hash_string(data, position - length, position)
+        scratch.characters[token] = token << 32
+        scratch.starts[token], scratch.stops[token] = token, token + 1
+    return emit_phrases(reading, scratch, tokens, out, count)
+
+
+@routine
+def _emit_field(
+    reading: Reading, data: bytes, position: int, scratch: Scratch, out: Output, count: int
+) -> tuple[int, int]:
+    name, position = hash_item(data, position)
+    kind, length, number, end = packing.read(data, position)
+    if kind == packing.MISSING:
+        return count, end
+    if kind == packing.STRING and contains(reading.text_fields, name):
+        return emit_text(reading, data, end - length, end, scratch, out, count), end
+    if (
+        kind == packing.STRING
+        or (kind == packing.BOOLEAN and reading.numbers != AMOUNT)
+        or reading.numbers == CATEGORICAL
+        or contains(reading.category_fields, name)
+    ):
+        return emit_category(name, hash_item(data, position)[0], out, count), end
+    return emit_number(reading.numbers, name, number, out, count), end
+
+
+@routine
+def _emit_message(
+    reading: Reading, data: bytes, position: int, scratch: Scratch, out: Output, count: int
+) -> int:
+    kind, length, _, end = packing.read(data, position)
+    if kind == packing.STRING:
+        return emit_text(reading, data, end - length, end, scratch, out, count)
+    if kind == packing.LIST:
+        return _emit_tokens(reading, data, position, scratch, out, count)
+    for field in range(length):
+        start = count
+        count, end = _emit_field(reading, data, end, scratch, out, count)
+        for feature in range(start, min(count, len(out.spans))):
+            out.spans[feature, 0] = field
+    return count
+
+
+@routine
+def keep_dictionary(dictionary: Array, out: Output, start: int, stop: int) -> int:
+    kept = start
+    for feature in range(start, stop):
+        if contains(dictionary, out.keys[feature]):
+            out.keys[kept], out.values[kept] = out.keys[feature], out.values[feature]
+            for column in range(3 if len(out.spans) else 0):
+                out.spans[kept, column] = out.spans[feature, column]
+            kept += 1
+    return kept
+
+
+@kernel
+def extract(
+    reading: Reading, data: bytes, starts: Array, salt: int, explain: bool
+) -> tuple[Array, Array, Array, Array]:
+    """The fields of `Features` for the messages that begin at `starts`, and their spans."""
+    size = GROWTH * widest(starts) + 1
+    scratch = Scratch(
+        np.empty(size, np.int64),
+        np.empty(size, np.uint64),
+        np.empty(size, np.uint64),
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
+    )
+    ends = np.zeros(len(starts), np.int64)
+    room = starts[-1] - starts[0] + 64  # Enough for text. Numbers and n-grams may need more.
+    while True:
+        spans = np.zeros((room if explain else 0, 3), np.int32)
+        out = Output(np.empty(room, np.uint64), np.empty(room, np.float64), spans)
+        slots = np.empty(slots_for(room), np.int32)
+        count = 0
+        for message in range(len(starts) - 1):
+            count = _emit_message(reading, data, starts[message], scratch, out, count)
+            if count + 1 >= room:
+                break
+            if len(reading.dictionary):
+                count = keep_dictionary(reading.dictionary, out, ends[message], count)
+            count = ends[message + 1] = merge_repeats(out, ends[message], count, slots, salt)
+        else:
+            return out.keys, out.values, ends, spans
+        room = max(4 * room, count + 2)

@@ -1,0 +1,167 @@
+"""A batch of messages as one MessagePack buffer, and how kernels walk it.
+
+One C call packs any mix of texts, token lists and dicts, so no Python code runs per message.
+"""
+
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from streamnb.errors import InputError
+from streamnb.jit import Array, float_of, inline, kernel, routine, signed
+
+MAX_MESSAGE_BYTES = 4 << 20
+MAX_NUMBER = 1e150  # Squares of numbers must stay finite.
+
+STRING, INTEGER, FLOAT, BOOLEAN, MISSING, LIST, MAP, OTHER = range(8)
+
+_BAD_MESSAGE, _BAD_NAME, _BAD_VALUE, _BAD_NUMBER, _NEGATIVE, _NOT_NUMBER, _TOO_LARGE = range(1, 8)
+_PROBLEMS = {
+    _BAD_MESSAGE: "a message must be a string, a dict or a list of string tokens",
+    _BAD_NAME: "a feature name must be a string, an integer or a tuple of strings",
+    _BAD_VALUE: "feature {} must be a number, a string, a boolean or missing",
+    _BAD_NUMBER: f"feature {{}} must be a finite number of at most {MAX_NUMBER:g}",
+    _NEGATIVE: "feature {} is negative, and this model reads numbers as counts",
+    _NOT_NUMBER: "feature {} is text, and this model reads only numbers",
+    _TOO_LARGE: f"a message may hold at most {MAX_MESSAGE_BYTES >> 20} MiB",
+}
+
+
+class Packed(NamedTuple):
+    data: bytes
+    starts: Array  # Where each message starts, and then where the last one ends.
+
+
+def _plain(value: Any) -> Any:
+    """The built-in equal of a value that MessagePack does not know."""
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.kind not in "cg":
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return None
+    raise TypeError(f"values of type {type(value).__name__} are not supported")
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number").encode
+
+
+def pack(messages: Sequence[Any], negatives: bool = True, strings: bool = True) -> Packed:
+    """Pack and check messages. The flags say what a model can read."""
+    try:
+        data = _encode(messages)
+    except UnicodeEncodeError:
+        raise InputError("the text holds a lone surrogate, so it is not valid Unicode") from None
+    except (TypeError, OverflowError, RecursionError) as error:
+        raise InputError(f"cannot read the message: {error}") from None
+    starts = np.empty(len(messages) + 1, np.int64)
+    problem, message, field = _check(data, starts, negatives, strings)
+    if problem:
+        name = f"{list(messages[message])[field]!r:.80}" if field >= 0 else ""
+        where = f"message {message}: " if len(messages) > 1 else ""
+        raise InputError(where + _PROBLEMS[problem].format(name))
+    return Packed(data, starts)
+
+
+@inline
+def _big_endian(data: bytes, position: int, size: int) -> int:
+    value = 0
+    for offset in range(size):
+        value = (value << 8) | data[position + offset]
+    return value
+
+
+@routine
+def read(data: bytes, position: int) -> tuple[int, int, float, int]:
+    """The item at `position`: its type, its length or whole value, its number, and its end.
+
+    The end of a string is past its bytes. The end of a list or map is its first member.
+    """
+    tag = signed(data[position])
+    position += 1
+    if 0xA0 <= tag < 0xC0:
+        return STRING, tag - 0xA0, 0.0, position + tag - 0xA0
+    if tag < 0x80 or tag >= 0xE0:
+        whole = tag if tag < 0x80 else tag - 0x100
+        return INTEGER, whole, float(whole), position
+    if tag == 0xCB:
+        number = float_of(_big_endian(data, position, 8))
+        return MISSING if math.isnan(number) else FLOAT, 0, number, position + 8
+    if tag < 0xA0:
+        return MAP if tag < 0x90 else LIST, tag & 15, 0.0, position
+    if 0xD9 <= tag <= 0xDB:
+        size = 1 << (tag - 0xD9)
+        length = _big_endian(data, position, size)
+        return STRING, length, 0.0, position + size + length
+    if 0xCC <= tag <= 0xD3:
+        size = 1 << (tag & 3)
+        whole = _big_endian(data, position, size)
+        if tag >= 0xD0:
+            whole = (whole << (64 - 8 * size)) >> (64 - 8 * size)
+        elif whole < 0:
+            return INTEGER, whole, whole + 2.0**64, position + size
+        return INTEGER, whole, float(whole), position + size
+    if 0xDC <= tag <= 0xDF:
+        size = 2 << (tag & 1)
+        return MAP if tag >= 0xDE else LIST, _big_endian(data, position, size), 0.0, position + size
+    if tag == 0xC2 or tag == 0xC3:
+        return BOOLEAN, tag & 1, float(tag & 1), position
+    return MISSING if tag == 0xC0 else OTHER, 0, 0.0, position
+
+
+@routine
+def _skip_strings(data: bytes, position: int, count: int) -> int:
+    """The end of `count` strings, or -1 if another type is among them."""
+    for _ in range(count):
+        kind, _, _, position = read(data, position)
+        if kind != STRING:
+            return -1
+    return position
+
+
+@routine
+def _check_field(data: bytes, position: int, negatives: bool, strings: bool) -> tuple[int, int]:
+    kind, length, _, position = read(data, position)
+    if kind == LIST:
+        position = _skip_strings(data, position, length)
+    if position < 0 or kind in (FLOAT, MISSING, MAP, OTHER):
+        return _BAD_NAME, position
+    kind, _, number, position = read(data, position)
+    if kind >= LIST:
+        return _BAD_VALUE, position
+    if abs(number) > MAX_NUMBER:
+        return _BAD_NUMBER, position
+    if number < 0 and not negatives:
+        return _NEGATIVE, position
+    return _NOT_NUMBER if kind == STRING and not strings else 0, position
+
+
+@kernel
+def _check(data: bytes, starts: Array, negatives: bool, strings: bool) -> tuple[int, int, int]:
+    """Fill `starts`. Returns the first problem with its message and field, or a zero problem."""
+    position = starts[0] = read(data, 0)[3]
+    for message in range(len(starts) - 1):
+        kind, length, _, position = read(data, position)
+        if kind == MAP:
+            for field in range(length):
+                problem, position = _check_field(data, position, negatives, strings)
+                if problem:
+                    return problem, message, field
+        elif kind == LIST:
+            position = _skip_strings(data, position, length)
+        if position < 0 or kind in (INTEGER, FLOAT, BOOLEAN, OTHER):
+            return _BAD_MESSAGE, message, -1
+        if kind in (STRING, LIST) and not strings:
+            return _BAD_MESSAGE, message, -1
+        if position - starts[message] > MAX_MESSAGE_BYTES:
+            return _TOO_LARGE, message, -1
+        starts[message + 1] = position
+    return 0, 0, 0

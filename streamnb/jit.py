@@ -1,0 +1,103 @@
+"""How kernels are compiled and cached, and the few machine operations that they need."""
+
+import functools
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = NDArray[Any]
+
+# Numba keys its cache on the file of a kernel alone, so after an upgrade it would keep the old
+# code of a helper from another file. A digest of the library in each name prevents that.
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+_DIGEST = hashlib.sha256(
+    b"".join(code for path in _SOURCES if b"streamnb.jit" in (code := path.read_bytes()))
+).hexdigest()[:8]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It may allocate, and it releases the GIL."""
+    function.__qualname__ += f"_{_DIGEST}"
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def _helper(function: Function, **options: bool) -> Function:
+    # Without Numba's runtime there is no atomic reference count on each array argument.
+    options |= {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call. It cannot allocate."""
+    return _helper(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a routine that is small enough to copy into its callers."""
+    return _helper(function, forceinline=True)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, position: Any) -> Any:
+    """Ask the processor to load `array[position]` soon. Any position is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
+        builder.call(call, [address, word(0), word(3), word(1)])
+
+    return numba.void(array, position), generate
+
+
+@inline
+def bits_of(value: float) -> int:
+    return int(np.float64(value).view(np.int64))
+
+
+@inline
+def float_of(bits: int) -> float:
+    return float(np.int64(bits).view(np.float64))
+
+
+@inline
+def at(position: Any) -> Any:
+    """An unsigned index, which spares a hot loop Numba's test for negative ones."""
+    return np.uint64(position)
+
+
+@inline
+def signed(value: Any) -> int:
+    """A plain integer. Numba would make a float of a signed plus an unsigned one."""
+    return int(np.int64(value))
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    logging.getLogger("streamnb").warning(
+        "Compiling kernels for this machine. It takes some seconds, and later runs reuse them."
+    )
+
+
+class _CompilationListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("streamnb."):
+            _announce_compilation()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationListener())

@@ -1,0 +1,183 @@
+"""How the default model learns: one AdaGrad step on log loss, and then the counts."""
+
+import math
+
+import numpy as np
+
+from streamnb.features.extraction import Features
+from streamnb.jit import Array, at, inline, kernel, routine
+from streamnb.models.recipe import (
+    BIAS,
+    BIAS_ENERGY,
+    CORRECTION_TRUST,
+    COUNT_TRUST,
+    RUN_CHANCE,
+    RUN_LABEL,
+    RUN_SHARE,
+    Work,
+    new_work,
+    score,
+    set_ratios,
+)
+from streamnb.statistics.classes import LABELS, add_label
+from streamnb.statistics.rows import (
+    Rows,
+    add_cell,
+    affordable,
+    cell_of,
+    find_all,
+    has_room,
+    make_room,
+)
+
+COUNT_TRUST_RATE = 0.2
+CORRECTION_TRUST_RATE = 0.1
+LEAST_CORRECTION_TRUST = 0.2
+BIAS_RATE = 0.2
+INITIAL_ENERGY = 0.1
+INITIAL_FEATURE_ENERGY = 0.02
+
+# Only the likeliest wrong classes gain a cell in each row, which keeps rows short.
+RIVALS = 3
+RIVAL_PROBABILITY = 0.05
+
+BURST_CHANCE = 1e-3
+
+
+@inline
+def _in_burst(totals: Array, knobs: Array, label: int) -> bool:
+    """Whether this label has repeated for too long to be chance, as in a file sorted by class.
+
+    Stepping then would teach the correction that everything has this label.
+    """
+    if knobs[RUN_LABEL] == label:
+        knobs[RUN_CHANCE] *= knobs[RUN_SHARE]
+    else:
+        seen = 0.0
+        for other in range(totals.shape[1]):
+            seen += totals[LABELS, at(other)]
+        knobs[RUN_LABEL], knobs[RUN_CHANCE] = label, 1.0
+        knobs[RUN_SHARE] = totals[LABELS, label] / max(seen, 1)
+    return bool(knobs[RUN_CHANCE] < BURST_CHANCE)
+
+
+@inline
+def _step_knob(knobs: Array, knob: int, gradient: float, rate: float, least: float) -> None:
+    knobs[knob + 1] += gradient * gradient
+    step = rate * gradient / math.sqrt(knobs[knob + 1] + INITIAL_ENERGY)
+    knobs[knob] = max(least, knobs[knob] - step)
+
+
+@routine
+def _step_classes(totals: Array, knobs: Array, label: int, weight: float, work: Work) -> float:
+    """Step the trusts and biases, and leave the gradient in `work.scores`. Returns its square."""
+    work.scores[label] -= 1
+    by_counts = by_correction = squares = 0.0
+    for other in range(len(work.scores)):
+        gradient = work.scores[at(other)] = work.scores[at(other)] * weight
+        by_counts += gradient * work.counted[at(other)]
+        by_correction += gradient * work.corrected[at(other)]
+        squares += gradient * gradient
+        energy = totals[BIAS_ENERGY, at(other)] + gradient * gradient
+        totals[BIAS_ENERGY, at(other)] = energy
+        totals[BIAS, at(other)] -= BIAS_RATE * gradient / math.sqrt(energy + INITIAL_ENERGY)
+    _step_knob(knobs, COUNT_TRUST, by_counts, COUNT_TRUST_RATE, 0.0)
+    _step_knob(
+        knobs, CORRECTION_TRUST, by_correction, CORRECTION_TRUST_RATE, LEAST_CORRECTION_TRUST
+    )
+    return squares
+
+
+@routine
+def _choose_rivals(probabilities: Array, label: int, wanted: Array) -> int:
+    """List the label and then its rivals in `wanted`. Returns how many that makes."""
+    wanted[0], count = label, 1
+    for other in range(len(probabilities)):
+        if probabilities[at(other)] >= RIVAL_PROBABILITY and other != label:
+            spot = count
+            while spot > 1 and probabilities[wanted[spot - 1]] < probabilities[other]:
+                wanted[spot] = wanted[spot - 1]
+                spot -= 1
+            wanted[spot] = other
+            count = min(count + 1, 1 + RIVALS)
+    return count
+
+
+@routine
+def _widen(rows: Rows, key: int, row: int, wanted: Array, live: int) -> int:
+    """Give a row a cell for each wanted class. Returns the row, which may have moved."""
+    missing = 0
+    for label in wanted:
+        missing += cell_of(rows, row, label) == 0
+    if rows.cells[at(row)].size == 0:
+        row = make_room(rows, key, row, missing, live)
+        rows.cells[at(row)].energy = INITIAL_FEATURE_ENERGY
+    elif missing:
+        row = make_room(rows, key, row, missing, live)
+    for label in wanted:
+        if not cell_of(rows, row, label):
+            add_cell(rows, row, label)
+    return row
+
+
+@routine
+def _update_rows(
+    rows: Rows, message: Array, wanted: Array, weight: float, squares: float, live: int, work: Work
+) -> None:
+    """Count each feature for `wanted[0]`, and step its weights along `work.scores`."""
+    length = 0.0
+    for feature in range(len(message) if squares else 0):
+        length += work.strength[at(feature)] ** 2
+    scale = 1 / math.sqrt(length) if length else 0.0
+    label = wanted[0]
+    for feature in range(len(message)):
+        row = work.found[at(feature)]
+        if len(wanted) > 1 or not cell_of(rows, row, label):
+            row = _widen(rows, message[at(feature)], row, wanted, live)
+        header = rows.cells[at(row)]
+        step = 0.0
+        if squares:
+            strength = work.strength[at(feature)] * scale
+            header.energy += strength * strength * squares
+            step = strength / math.sqrt(header.energy)
+        for cell in range(row + 1, row + 1 + header.size):
+            entry = rows.cells[at(cell)]
+            entry.weight -= step * work.scores[entry.label]
+            entry.count += weight if entry.label == label else 0.0
+
+
+@kernel
+def learn_messages(
+    rows: Rows,
+    totals: Array,
+    knobs: Array,
+    features: Features,
+    labels: Array,
+    weights: Array,
+    before: Array,
+    first: int,
+) -> tuple[int, int]:
+    """Learn from message `first` on. Returns where it stopped and the cells that it lacks."""
+    work = new_work(features, totals.shape[1])
+    work.scores[:] = 0.0
+    wanted = np.empty(RIVALS + 2, np.int64)
+    for number in range(first, len(labels)):
+        label, weight = labels[number], weights[number]
+        message = features.keys[features.ends[number] : features.ends[number + 1]]
+        find_all(rows, message, work.found)
+        learned, cost = affordable(rows, work.found, len(message), 1 + RIVALS)
+        if not has_room(rows, cost):
+            return number, cost
+        live = set_ratios(totals, work)
+        known = score(rows, totals, knobs, message, live, work) if live else 0
+        for other in range(len(work.scores) if len(before) else 0):
+            before[number, at(other)] = work.scores[at(other)]
+        if weight == 0:
+            continue
+        wanted[0], count, squares = label, 1, 0.0
+        if not _in_burst(totals, knobs, label) and totals[LABELS, label] > 0 and known:
+            count = _choose_rivals(work.scores, label, wanted)
+            squares = _step_classes(totals, knobs, label, weight, work)
+        _update_rows(rows, message[:learned], wanted[:count], weight, squares, live, work)
+        add_label(totals, label, weight, weight * learned)
+    return len(labels), 0

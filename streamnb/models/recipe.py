@@ -1,0 +1,162 @@
+"""How the default model scores a message. docs/model.md gives the formulas."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamnb.features import keys
+from streamnb.features.extraction import Features, widest
+from streamnb.jit import Array, at, inline, kernel, routine
+from streamnb.statistics.classes import LABELS, MASS, OWN, WEIGHT, count_live
+from streamnb.statistics.maths import quick_log, softmax
+from streamnb.statistics.rows import Rows, find_all
+
+SMOOTHING = 0.3
+BASE_STRENGTH = 0.3
+UNKNOWN_STRENGTH = 0.8
+PADDING_WORDS = 20
+
+# The model's own totals for each class. An energy is a sum of squared gradients.
+BIAS, BIAS_ENERGY = OWN, OWN + 1
+OWN_TOTALS = 2
+
+# Its knobs: the trust in the counts and in the correction, each followed by its energy, and
+# the current run of one label.
+COUNT_TRUST, CORRECTION_TRUST = 0, 2
+RUN_LABEL, RUN_SHARE, RUN_CHANCE = 4, 5, 6
+INITIAL_KNOBS = (1.0, 0.0, 1.0, 0.0, -1.0, 0.0, 0.0)
+
+
+class Work(NamedTuple):
+    """Scratch space for one message."""
+
+    found: Array  # By feature: its row.
+    strength: Array  # By feature: how strongly it points at one class.
+    ratio: Array  # By class: what one count is worth, against the smoothing.
+    counted: Array  # By class: the naive Bayes score.
+    corrected: Array  # By class: the correction.
+    scores: Array  # By class: the final score, and then the probability.
+
+
+@kernel
+def new_work(features: Features, classes: int) -> Work:
+    size, by_class = widest(features.ends), np.empty((4, classes))
+    found, strength = np.empty(size, np.int64), np.empty(size)
+    return Work(found, strength, by_class[0], by_class[1], by_class[2], by_class[3])
+
+
+@inline
+def set_ratios(totals: Array, work: Work) -> int:
+    """Smooth each class in proportion to its mass. Returns the number of classes."""
+    live, mass = count_live(totals), 0.0
+    for label in range(totals.shape[1]):
+        mass += totals[MASS, at(label)]
+    for label in range(totals.shape[1]):
+        work.ratio[at(label)] = (mass + live) / (SMOOTHING * live * (totals[MASS, at(label)] + 1))
+    return live
+
+
+@inline
+def is_unknown(rows: Rows, work: Work, feature: int) -> bool:
+    return bool(rows.cells[at(work.found[at(feature)])].size == 0)
+
+
+@routine
+def is_padded(rows: Rows, message: Array, work: Work) -> bool:
+    """Whether so many words are unknown that their prefixes would only add noise."""
+    words = unknown = 0
+    for feature in range(len(message)):
+        is_word = keys.kind_of(message[at(feature)]) == keys.WORD
+        words += is_word
+        unknown += is_word & is_unknown(rows, work, feature)
+    return unknown > PADDING_WORDS and 2 * unknown > words
+
+
+@inline
+def _is_padding(rows: Rows, message: Array, work: Work, feature: int) -> bool:
+    return (
+        feature > 0
+        and keys.kind_of(message[feature]) == keys.PREFIX
+        and keys.kind_of(message[feature - 1]) == keys.WORD
+        and is_unknown(rows, work, feature - 1)
+    )
+
+
+@routine
+def gather(
+    rows: Rows, message: Array, span: tuple[int, int], padded: bool, live: int, work: Work
+) -> tuple[int, float]:
+    """Sum the evidence of a span of features. Returns how many are known, and their squared
+    strength. A class that never met a feature adds zero, so only stored cells are visited."""
+    for label in range(len(work.counted)):
+        work.counted[at(label)] = work.corrected[at(label)] = 0.0
+    known, squares = 0, 0.0
+    for feature in range(span[0], span[1]):
+        row = work.found[at(feature)]
+        stop = row + 1 + rows.cells[at(row)].size
+        if stop == row + 1 or (padded and _is_padding(rows, message, work, feature)):
+            work.strength[at(feature)] = UNKNOWN_STRENGTH
+            continue
+        top = total = 0.0
+        for cell in range(row + 1, stop):
+            entry = rows.cells[at(cell)]
+            evidence = quick_log(1 + entry.count * work.ratio[entry.label])
+            work.counted[entry.label] += evidence
+            top = max(top, evidence)
+            total += evidence
+        strength = work.strength[at(feature)] = BASE_STRENGTH + top - total * (1 / live)
+        for cell in range(row + 1, stop):
+            entry = rows.cells[at(cell)]
+            work.corrected[entry.label] += entry.weight * strength
+        known += 1
+        squares += strength * strength
+    return known, squares
+
+
+@inline
+def normalise(live: int, known: int, squares: float, work: Work) -> None:
+    """Centre and scale the sums, so that long messages do not jump to certainty."""
+    mean = 0.0
+    for label in range(len(work.counted)):
+        mean += work.counted[at(label)]
+    mean /= live
+    count_scale, correction_scale = 1 / math.sqrt(known + 1), 1 / math.sqrt(squares + 1)
+    for label in range(len(work.counted)):
+        work.counted[at(label)] = (work.counted[at(label)] - mean) * count_scale
+        work.corrected[at(label)] *= correction_scale
+
+
+@routine
+def score(rows: Rows, totals: Array, knobs: Array, message: Array, live: int, work: Work) -> int:
+    """Fill `work` for a message whose rows are found. Returns how many features are known."""
+    padded = len(message) > PADDING_WORDS and is_padded(rows, message, work)
+    known, squares = gather(rows, message, (0, len(message)), padded, live, work)
+    normalise(live, known, squares, work)
+    for label in range(len(work.scores)):
+        if totals[LABELS, at(label)] == 0:
+            work.scores[at(label)] = -math.inf
+        elif known == 0:
+            work.scores[at(label)] = math.log(totals[WEIGHT, at(label)])
+        else:
+            work.scores[at(label)] = (
+                knobs[COUNT_TRUST] * work.counted[at(label)]
+                + knobs[CORRECTION_TRUST] * work.corrected[at(label)]
+                + totals[BIAS, at(label)]
+            )
+    softmax(work.scores, len(work.scores))
+    return known
+
+
+@kernel
+def score_messages(
+    rows: Rows, totals: Array, knobs: Array, features: Features, out: Array, known: Array
+) -> None:
+    work = new_work(features, totals.shape[1])
+    live = set_ratios(totals, work)
+    for number in range(len(out) if live else 0):
+        message = features.keys[features.ends[number] : features.ends[number + 1]]
+        find_all(rows, message, work.found)
+        known[number] = score(rows, totals, knobs, message, live, work)
+        for label in range(len(work.scores)):
+            out[number, at(label)] = work.scores[at(label)]

@@ -1,0 +1,31 @@
+"""Checks and normal forms for the settings of models."""
+
+import re
+from collections.abc import Iterable
+
+from streamnb.errors import SettingsError
+
+DEFAULT_MEMORY = "256MB"
+
+_MEMORY_RANGE = range(10**6, 64 * 10**9 + 1)
+_SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmg])(i?))?b?", re.IGNORECASE)
+
+
+def memory_bytes(memory: int | str) -> int:
+    """
+    >>> memory_bytes("256MB"), memory_bytes("1.5 GiB")
+    (256000000, 1610612736)
+    """
+    size = 0
+    if match := _SIZE.fullmatch(str(memory).strip()):
+        number, unit, binary = match.groups()
+        power = " kmg".index((unit or " ").lower())
+        size = int(min(float(number), 1e18) * (1024 if binary else 1000) ** power)
+    if size not in _MEMORY_RANGE:
+        raise SettingsError(f"memory must be from 1MB to 64GB, such as 256MB, not {memory!r}")
+    return size
+
+
+def names(value: str | int | Iterable[str | int]) -> list[str]:
+    """One name or many, sorted, so that equal settings compare equal."""
+    return sorted({str(name) for name in ([value] if isinstance(value, str | int) else value)})

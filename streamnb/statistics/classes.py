@@ -1,0 +1,114 @@
+"""The classes that a model has met, and its totals for each."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from streamnb.errors import InputError
+from streamnb.jit import Array, at, inline
+
+Label = str | int | bool
+
+MAX_CLASSES = 10_000
+MAX_LABEL_LENGTH = 200
+
+# Rows of `Classes.totals`: summed weights, the number of labels, and summed feature counts.
+# The rows from OWN on belong to the model. A class without labels takes no part in anything.
+WEIGHT, LABELS, MASS, OWN = range(4)
+
+
+def plain_label(label: Any) -> Label:
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, bool):
+        return label
+    if isinstance(label, str):
+        return str.__str__(label)
+    # pandas turns a column of integers into floats as soon as one is missing.
+    if isinstance(label, numbers.Integral) or (isinstance(label, float) and label.is_integer()):
+        return int(label)
+    raise InputError(f"a label must be a string, an integer or a boolean, not {label!r:.80}")
+
+
+def class_name(label: Any) -> str:
+    """What identifies a class: 1 and "1" are one label, and so are True and "true"."""
+    label = plain_label(label)
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
+class Classes:
+    """Numbers classes in the order first seen. `allowed` lists the only ones to accept."""
+
+    def __init__(self, own_totals: int, allowed: Sequence[Label] | None) -> None:
+        self.labels: list[Label] = []
+        self.numbers: dict[str, int] = {}
+        self.totals = np.zeros((OWN + own_totals, 0))
+        self._allowed = None if allowed is None else dict.fromkeys(map(class_name, allowed))
+
+    def live(self) -> Array:
+        """The numbers of the classes that hold at least one label."""
+        live: Array = self.totals[LABELS].nonzero()[0]
+        return live
+
+    def number_all(self, labels: Sequence[Any]) -> Array:
+        """The number of each label. New classes are added, unless one of them is refused."""
+        names = [label if type(label) is str else class_name(label) for label in labels]
+        try:
+            return np.array([self.numbers[name] for name in names], np.int64)
+        except KeyError:
+            self._add(names, labels)
+            return self.number_all(names)
+
+    def _add(self, names: Sequence[str], labels: Sequence[Any]) -> None:
+        new: dict[str, Label] = {}
+        for name, label in zip(names, labels, strict=True):
+            if name not in self.numbers and name not in new:
+                self._check(name, len(self.labels) + len(new))
+                new[name] = plain_label(label)
+        self.totals = np.pad(self.totals, ((0, 0), (0, len(new))))
+        for name, label in new.items():
+            self.numbers[name] = len(self.labels)
+            self.labels.append(label)
+
+    def _check(self, name: str, number: int) -> None:
+        if not name.strip() or len(name) > MAX_LABEL_LENGTH or not _is_unicode(name):
+            raise InputError(f"a label must be 1 to {MAX_LABEL_LENGTH} characters: {name!r:.80}")
+        if self._allowed is not None and name not in self._allowed:
+            allowed = ", ".join(self._allowed)
+            raise InputError(f"label {name!r} is not one of the allowed labels: {allowed:.200}")
+        if number >= MAX_CLASSES:
+            raise InputError(
+                f"label {name!r} would pass the limit of {MAX_CLASSES:,} classes; "
+                "check that the label field does not hold ids or free text"
+            )
+
+
+def _is_unicode(name: str) -> bool:
+    return not any("\ud800" <= character <= "\udfff" for character in name)
+
+
+@inline
+def count_live(totals: Array) -> int:
+    live = 0
+    for label in range(totals.shape[1]):
+        live += totals[LABELS, at(label)] > 0
+    return live
+
+
+@inline
+def add_label(totals: Array, label: int, weight: float, mass: float) -> None:
+    totals[WEIGHT, label] += weight
+    totals[LABELS, label] += 1
+    totals[MASS, label] += mass
+
+
+@inline
+def remove_label(totals: Array, label: int, weight: float, mass: float) -> None:
+    totals[WEIGHT, label] -= weight
+    totals[LABELS, label] = max(totals[LABELS, label] - 1, 1)
+    totals[MASS, label] = max(totals[MASS, label] - mass, 0)
+    if totals[WEIGHT, label] <= weight * 1e-9:
+        for row in range(totals.shape[0]):
+            totals[row, label] = 0

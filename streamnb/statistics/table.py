@@ -1,0 +1,88 @@
+"""The feature table: grows on demand up to a ceiling, then evicts."""
+
+import numpy as np
+
+from streamnb.errors import DamagedFileError
+from streamnb.features.buffers import SALT
+from streamnb.jit import Array
+from streamnb.statistics import walks
+from streamnb.statistics.rows import CELL, ROWS, USED, Rows
+from streamnb.storage.container import Section
+
+_SMALLEST = 1024
+# Rows take at least two cells, so two slots for three cells keep a quarter of the index free.
+_SLOTS_PER_CELL = 2 / 3
+_BYTES_PER_CELL = CELL.itemsize + 8 * _SLOTS_PER_CELL
+# Evicting more at once costs accuracy, and evicting less means more walks over the table.
+_KEPT_SHARE = 0.8
+
+
+class Table:
+    """Sparse counts and weights by feature and class, in at most `memory` bytes."""
+
+    def __init__(self, memory: int) -> None:
+        self.limit = int(memory / _BYTES_PER_CELL)
+        state = np.array([1, 0, self.limit, SALT])
+        self.rows = Rows(np.zeros(1, CELL), np.zeros(1, np.uint64), state)
+
+    @property
+    def used(self) -> int:
+        return int(self.rows.state[USED])
+
+    @property
+    def features(self) -> int:
+        return int(self.rows.state[ROWS])
+
+    @property
+    def nbytes(self) -> int:
+        return round(self.used * _BYTES_PER_CELL)
+
+    def words(self) -> Array:
+        """The used cells as plain integers, two for each, without a copy."""
+        return self.rows.cells.view("<u8")[: 2 * self.used]
+
+    def grow(self, cells: int) -> bool:
+        """Make room for more cells, unless that would pass the ceiling."""
+        if self.used + cells > self.limit:
+            return False
+        if self.used + cells > len(self.rows.cells):
+            self._allocate(self.used + cells)
+            self._index()
+        return True
+
+    def evict(self, cells: int) -> int:
+        """Drop the least useful rows to make room for more cells. Returns how many went.
+
+        It depends on the cells in use and the ceiling alone, so every replay evicts alike.
+        """
+        before = self.words()
+        evicted = walks.compact(self.rows, min(int(self.limit * _KEPT_SHARE), self.limit - cells))
+        before[2 * self.used :] = 0
+        self.rows.slots.fill(0)
+        walks.build_index(self.rows)
+        return evicted
+
+    def restore(self, stored: Section, classes: int) -> None:
+        """Read what `words()` gave, checking that it is safe to use."""
+        used, rest = divmod(stored.nbytes, CELL.itemsize)
+        if rest or not 1 <= used <= self.limit:
+            raise DamagedFileError("its feature table has an impossible size")
+        self._allocate(used)
+        self.rows.state[USED] = used
+        stored.read_into(self.words())
+        if not (walks.is_sound(self.rows, classes) and self._index()):
+            raise DamagedFileError("its feature table is malformed")
+
+    def _allocate(self, cells: int) -> None:
+        # Halves of the limit, so that the old and new cells together never pass the ceiling.
+        size = self.limit
+        while size // 2 >= max(cells, _SMALLEST):
+            size //= 2
+        before = self.words()
+        self.rows = self.rows._replace(cells=np.zeros(size, CELL), slots=np.zeros(1, np.uint64))
+        self.words()[:] = before
+
+    def _index(self) -> bool:
+        slots = int(len(self.rows.cells) * _SLOTS_PER_CELL) + 1
+        self.rows = self.rows._replace(slots=np.zeros(slots, np.uint64))
+        return walks.build_index(self.rows)
