@@ -1,1 +1,63 @@
-"""The command line."""
+"""The command line. Commands import what is heavy only when they run, so help is quick."""
+
+import gc
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from streamnb.errors import SettingsError, StreamNBError
+
+from .evaluate import evaluate
+from .inspect import inspect
+from .learn import learn
+from .output import printable
+from .predict import predict
+
+
+@click.group(
+    commands=[learn, predict, evaluate, inspect],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="streamnb")
+def cli() -> None:
+    """An online naive Bayes classifier for Kafka.
+
+    Any option can also come from a STREAMNB_* variable, or from a TOML file given with --config.
+    """
+
+
+class _LogFormat(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.ERROR else ""
+        return prefix + printable(record.message)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0, 2 for a wrong call, and 1 for any other failure."""
+    log = logging.getLogger("streamnb")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormat())
+    log.handlers = [handler]
+    log.setLevel(logging.INFO)
+    gc.set_threshold(100_000)  # Batches make many short-lived objects, and no cycles.
+    try:
+        return int(cli.main(arguments, "streamnb", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "streamnb"
+        log.error("%s See `%s --help`.", " ".join(error.format_message().split()), command)
+        return 2
+    except click.Abort:
+        log.error("interrupted")
+    except StreamNBError as error:
+        log.error("%s", error)
+        return 2 if isinstance(error, SettingsError) else 1
+    except OSError as error:
+        log.error("%s", error)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # No second error at exit.
+    return 1

@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from streamnb.errors import InputError
+
+from ..records import Decoder
+from .model_options import model_options, open_model
+from .options import INPUT_PATH, config_option, field_options, fields_from, json_option
+from .output import show
+
+
+@click.command()
+@click.argument("file", type=INPUT_PATH)
+@json_option
+@field_options
+@model_options
+@config_option
+def evaluate(file: str, as_json: bool, **options: Any) -> None:
+    """Score a new model on FILE: predict each record, then learn it."""
+    from streamnb.evaluation.metrics import Metrics
+
+    from ..files.source import FileSource
+    from ..pipeline import columns_of, in_parts
+
+    model, metrics = open_model(options), Metrics()
+    source = FileSource([file], Decoder(fields_from(options, "labeled"), labeled=True), "Scoring")
+
+    def score(at: slice) -> None:
+        messages, labels, weights = columns_of(batch.records[at])
+        probabilities = model.predict_then_learn_many(messages, labels, weights)
+        metrics.add(model.classes, probabilities, labels)
+
+    for batch in source:
+        source.refuse(batch, in_parts(model, len(batch.records), score)[1])
+    if source.accepted:
+        show(metrics.summary(), as_json)
+    source.finish()
+    if not source.accepted:
+        raise InputError("there were no records to evaluate")

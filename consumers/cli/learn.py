@@ -1,0 +1,53 @@
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streamnb.errors import InputError, SettingsError
+
+from ..records import Decoder
+from .model_options import model_options, open_model
+from .options import (
+    INPUT_PATH,
+    config_option,
+    field_options,
+    fields_from,
+    label_option,
+    state_option,
+)
+
+log = logging.getLogger("streamnb")
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=INPUT_PATH)
+@state_option
+@label_option
+@field_options
+@model_options
+@config_option
+def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
+    """Add labeled FILES to the model in --state, or start one. - is standard input."""
+    from streamnb.storage.folder import StateFolder
+
+    from ..files.source import FileSource
+    from ..pipeline import teach
+
+    source = FileSource(files, Decoder(fields_from(options, "labeled"), labeled=True), "Learning")
+    with StateFolder(state) as folder:
+        saved = folder.newest()
+        if saved and saved.stream is not None:
+            raise SettingsError(
+                f"{state} belongs to a worker, which learns only from its topic; "
+                "put these records there with `streamnb send`"
+            )
+        model = open_model(options, saved.model if saved else None)
+        for batch in source:
+            source.refuse(batch, teach(model, batch.records))
+        if source.accepted:
+            folder.save(model)
+            log.info("Learned %s records into %s.", f"{source.accepted:,}", state)
+    source.finish()
+    if not source.accepted:
+        raise InputError("there were no records to learn")

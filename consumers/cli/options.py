@@ -1,0 +1,130 @@
+"""Options that commands share, and their other sources: variables and the config file."""
+
+import functools
+import tomllib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streamnb.errors import SettingsError
+
+from ..records import Fields
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+TOPIC_TABLES = ("labeled", "unlabeled", "feedback")
+
+_FIELD_OPTIONS = ("text_field", "label_field", "id_field", "feature_field", "label_map")
+
+
+def option(*names: str, **details: Any) -> Decorator:
+    """A click option that STREAMNB_ITS_NAME can also set."""
+    flag = next(name for name in names if name.startswith("--"))
+    variable = "STREAMNB_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(*names, envvar=variable, **details)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
+
+
+def _config_key(parameter: click.Parameter) -> str:
+    return max(parameter.opts, key=len).lstrip("-").replace("-", "_")
+
+
+def _read_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path is None:
+        return
+    try:
+        config = _underscored(tomllib.loads(path.read_text("utf-8-sig")))
+    except ValueError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    for name in TOPIC_TABLES:
+        if isinstance(config.get(name), dict):
+            table = context.meta[name] = _underscored(config.pop(name))
+            config |= {name: table.pop("topic")} if "topic" in table else {}
+            _refuse_unknown(table, _FIELD_OPTIONS, f"[{name}] of {path}")
+    group = context.find_root().command
+    commands = group.commands.values() if isinstance(group, click.Group) else [group]
+    _refuse_unknown(config, [_config_key(p) for c in commands for p in c.params], str(path))
+    context.default_map = {
+        parameter.name: _as_list(config[key]) if parameter.multiple else config[key]
+        for parameter in context.command.params
+        if parameter.name and (key := _config_key(parameter)) in config
+    }
+
+
+def _underscored(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _refuse_unknown(table: dict[str, Any], known: Iterable[str], where: str) -> None:
+    if unknown := sorted(table.keys() - set(known)):
+        raise SettingsError(f"{where} sets {unknown[0]!r}, which is no option; check its spelling")
+
+
+def _as_list(value: Any) -> list[Any]:
+    """A repeatable option may be one value, a list, or a table that stands for NAME=VALUE."""
+    if isinstance(value, dict):
+        return [f"{name}={item}" for name, item in value.items()]
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def pairs(values: Iterable[str], flag: str) -> dict[str, str]:
+    """Split the NAME=VALUE arguments of a repeatable option."""
+    split = [str(value).partition("=") for value in values]
+    if not all(name and sign for name, sign, _ in split):
+        raise SettingsError(f"each {flag} needs the form NAME=VALUE")
+    return {name: value for name, _, value in split}
+
+
+def fields_from(options: dict[str, Any], topic: str) -> Fields:
+    """The field options for "labeled" or "unlabeled" records. That table of the config file
+    overrules the file's top level, and the command line and variables overrule both."""
+    context = click.get_current_context()
+    chosen = dict(options)
+    for name, value in context.meta.get(topic, {}).items():
+        source = context.get_parameter_source(name)
+        if source is None or source.name.startswith("DEFAULT"):
+            chosen[name] = value
+    features = [f if "=" in f else f"{f}={f}" for f in map(str, _as_list(chosen["feature_field"]))]
+    labeled = topic != "unlabeled"
+    return Fields(
+        text=tuple(map(str, _as_list(chosen["text_field"]))),
+        label=str(chosen["label_field"]) if labeled and chosen["label_field"] else None,
+        id=str(chosen["id_field"]) if chosen["id_field"] else None,
+        features=pairs(features, "--feature-field"),
+        label_map=pairs(_as_list(chosen["label_map"]), "--label-map") if labeled else {},
+        fixed_label=chosen.get("label") if labeled else None,
+    )
+
+
+config_option = option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    is_eager=True,
+    expose_value=False,
+    callback=_read_config,
+    help="A TOML file of options.",
+)
+state_option = option(
+    "--state", required=True, type=click.Path(path_type=Path), help="The model's folder."
+)
+json_option = option("--json", "as_json", is_flag=True, help="Print JSON.")
+label_option = option("--label", help="Give every record this label.")
+INPUT_PATH = click.Path(exists=True, allow_dash=True)
+
+field_options = together(
+    option("--text-field", multiple=True, metavar="PATH", help="Where the text is. Repeatable."),
+    option("--label-field", metavar="PATH", help="Where the label is."),
+    option("--id-field", metavar="PATH", help="Where the id is; @key for the Kafka key."),
+    option("--feature-field", multiple=True, metavar="NAME=PATH", help="A feature. Repeatable."),
+    option(
+        "--label-map",
+        multiple=True,
+        metavar="FROM=TO",
+        help="Rename a label; an empty TO skips its records. Repeatable.",
+    ),
+)

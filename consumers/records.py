@@ -1,0 +1,167 @@
+"""The records that streamnb reads, and the one decoder for files and topics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+MAX_RECORD_BYTES = 16 << 20
+KEY_PATH = "@key"
+
+Scalar = str | int | float | bool | None
+Rejection = tuple[int, str]  # A place in the batch, and the reason.
+
+_REGISTRY_PREFIX_BYTES = 5  # A zero byte and a schema id.
+
+
+class Record(msgspec.Struct, gc=False, omit_defaults=True):
+    """A message to predict."""
+
+    id: Scalar = None
+    text: str | None = None
+    features: dict[str, Scalar] | None = None
+
+    def __post_init__(self) -> None:
+        if self.text is None and self.features is None:
+            raise ValueError("text is missing, and so are features")
+
+
+class Example(Record, gc=False, omit_defaults=True):
+    """A message with its label, which decoding turns into a string."""
+
+    label: Scalar = None
+    weight: Annotated[float, msgspec.Meta(ge=0, le=1e12)] | None = None
+    source: Any = None
+    retract: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.text is None:
+            Record.__post_init__(self)
+        if type(self.label) is not str:
+            if self.label is None and not self.retract:
+                raise ValueError("label is missing")
+            self.label = self.label if self.label is None else as_string(self.label)
+
+
+def as_string(value: Scalar) -> str:
+    """What identifies an id or a label: 1, 1.0 and "1" are equal, and so are true and "true"."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Where a user's own schema keeps the parts of a record. Paths are dotted."""
+
+    text: Sequence[str] = ()
+    label: str | None = None
+    id: str | None = None
+    features: Mapping[str, str] = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)  # An empty target skips.
+    fixed_label: str | None = None
+
+    def standard(self, document: dict[str, Any], key: bytes | None) -> dict[str, Any]:
+        """The document, with the chosen fields under their standard names."""
+        chosen: dict[str, Any] = {}
+        if self.text:
+            chosen["text"] = _joined_text(document, self.text)
+        if self.features:
+            found = {name: _follow(document, path) for name, path in self.features.items()}
+            chosen["features"] = found if any(v is not None for v in found.values()) else None
+        if self.id == KEY_PATH:
+            chosen["id"] = None if key is None else key.decode(errors="backslashreplace")
+        elif self.id:
+            chosen["id"] = _follow(document, self.id)
+        label = self.fixed_label or _follow(document, self.label or "label")
+        if isinstance(label, str | int | float):
+            label = self.label_map.get(as_string(label), label)
+        return document | chosen | {"label": label}
+
+
+def _follow(document: Any, path: str) -> Any:
+    if path in document:
+        return document[path]
+    for step in path.split("."):
+        if isinstance(document, list) and step.isdecimal() and int(step) < len(document):
+            document = document[int(step)]
+        elif isinstance(document, dict):
+            document = document.get(step)
+        else:
+            return None
+    return document
+
+
+def _joined_text(document: dict[str, Any], paths: Sequence[str]) -> str | None:
+    parts = []
+    for path in paths:
+        part = _follow(document, path)
+        if isinstance(part, dict | list):
+            raise ValueError(f"field {path} holds a {type(part).__name__} and not text")
+        if part is not None:
+            parts.append(as_string(part))
+    return "\n".join(parts) if parts else None
+
+
+class Decoded(NamedTuple):
+    rows: Sequence[int]  # Where in the batch each record was.
+    records: list[Any]  # Record, or Example from a labeled decoder.
+    rejected: list[Rejection]
+
+
+class Decoder:
+    """Reads JSON payloads. Those that are neither kept nor rejected were skipped on request."""
+
+    def __init__(self, fields: Fields | None = None, *, labeled: bool) -> None:
+        self.fields = fields or Fields()
+        self.is_standard = self.fields == Fields()
+        self._type = Example if labeled else Record
+        self._skips = labeled and "" in self.fields.label_map.values()
+        self._parse = msgspec.json.Decoder(self._type if self.is_standard else dict).decode
+
+    def decode(
+        self, payloads: Sequence[bytes], keys: Sequence[bytes | None] | None = None
+    ) -> Decoded:
+        """`keys` is needed only where the id is the Kafka key."""
+        if self.is_standard and max(map(len, payloads), default=0) <= MAX_RECORD_BYTES:
+            try:
+                return Decoded(range(len(payloads)), list(map(self._parse, payloads)), [])
+            except (ValueError, RecursionError):
+                pass
+        rows, records, rejected = [], [], []
+        for row, payload in enumerate(payloads):
+            try:
+                record = self._decode_one(payload, keys[row] if keys else None)
+            except (ValueError, RecursionError) as error:
+                rejected.append((row, _reason(error)))
+                continue
+            if record is not None:
+                rows.append(row)
+                records.append(record)
+        return Decoded(rows, records, rejected)
+
+    def _decode_one(self, payload: bytes, key: bytes | None) -> Any:
+        if len(payload) > MAX_RECORD_BYTES:
+            raise ValueError(f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MiB")
+        if payload[:1] == b"\0" and len(payload) > _REGISTRY_PREFIX_BYTES:
+            payload = payload[_REGISTRY_PREFIX_BYTES:]
+            if not payload.lstrip().startswith(b"{"):
+                raise ValueError("a schema registry record in Avro or Protobuf; only JSON is read")
+        parsed = self._parse(payload.removeprefix(b"\xef\xbb\xbf"))
+        if not isinstance(parsed, dict):
+            return parsed
+        document = self.fields.standard(parsed, key)
+        if self._skips and document["label"] == "":
+            return None
+        return msgspec.convert(document, self._type)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "the JSON is nested too deeply"
+    if isinstance(error, UnicodeError):
+        return "the record is not valid UTF-8"
+    if type(error) is msgspec.DecodeError:
+        return f"invalid JSON: {str(error).removeprefix('JSON is malformed: ')}"
+    return f"{error!s:.200}"
