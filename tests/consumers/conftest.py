@@ -1,10 +1,13 @@
 import os
+import socket
 
 import docker
 import pytest
 from testcontainers.community.kafka import KafkaContainer
 
 from deploy.kafka.broker import BrokerUnavailableError, LocalBroker
+
+from .support import REAL_CLIENTS, Broker
 
 
 def docker_answers():
@@ -36,3 +39,21 @@ def bootstrap():
         except BrokerUnavailableError as error:
             give_up = pytest.fail if os.environ.get("CI") else pytest.skip
             give_up(f"no Kafka broker: STREAMNB_TEST_BOOTSTRAP is unset, no Docker, and {error}")
+
+
+@pytest.fixture(scope="session")
+def broker(bootstrap):
+    return Broker(bootstrap)
+
+
+@pytest.fixture(params=REAL_CLIENTS)
+def client(request):
+    return request.param
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback address that refuses connections, held so that nothing else can take it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"

@@ -1,0 +1,108 @@
+"""Topics and offsets, through confluent-kafka."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future
+from typing import Any
+
+from confluent_kafka import (
+    Consumer,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+from ..errors import UnreachableError
+from ..interface import Offsets, Topic
+from ..properties import Properties
+from .config import OUT_OF_REACH, config, known_offsets, translated_errors
+from .consumers import ConfluentMember, ConfluentReader
+from .producer import ConfluentProducer
+
+_LOW_64_BITS = 2**64 - 1
+
+
+class ConfluentCluster:
+    def __init__(self, properties: Properties) -> None:
+        self.max_record_bytes = properties.max_record_bytes
+        self._properties = properties
+        self._timeout = properties.timeout
+        # A request that times out does not say why; the errors reported on the side do.
+        problems: list[str] = []
+        self._problems = problems
+
+        def note(error: KafkaError) -> None:
+            if error.code() != KafkaError._ALL_BROKERS_DOWN:
+                problems[:] = [error.str()]
+
+        settings: dict[str, Any] = config(properties, "admin") | {"error_cb": note}
+        with translated_errors(properties):
+            self._admin = AdminClient(settings)
+            # For offsets: the admin client answers -1, "past the end", when a request times out.
+            self._lookup = Consumer({**config(properties, "consumer"), "group.id": "streamnb"})
+
+    def topic(self, name: str) -> Topic | None:
+        names = TopicCollection([name])
+        asked = self._admin.describe_topics(names, request_timeout=self._timeout)[name]
+        found = self._answer(asked, none_if=KafkaError.UNKNOWN_TOPIC_OR_PART)
+        if found is None:
+            return None
+        high = found.topic_id.get_most_significant_bits() & _LOW_64_BITS
+        low = found.topic_id.get_least_significant_bits() & _LOW_64_BITS
+        return Topic(name, f"{high:016x}{low:016x}", range(len(found.partitions)))
+
+    def create_topic(self, name: str, partitions: int | None, config: Mapping[str, str]) -> None:
+        brokers = self._answer(self._admin.describe_cluster(request_timeout=self._timeout)).nodes
+        topic = NewTopic(name, partitions or -1, min(3, len(brokers)), config=dict(config))
+        asked = self._admin.create_topics([topic], request_timeout=self._timeout)[name]
+        self._answer(asked, none_if=KafkaError.TOPIC_ALREADY_EXISTS)
+
+    def start_offsets(self, topic: Topic) -> Offsets:
+        return {partition: start for partition, (start, _) in self._watermarks(topic).items()}
+
+    def end_offsets(self, topic: Topic) -> Offsets:
+        return {partition: end for partition, (_, end) in self._watermarks(topic).items()}
+
+    def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
+        times = [TopicPartition(topic.name, each, milliseconds) for each in topic.partitions]
+        with translated_errors(self._properties):
+            return known_offsets(self._lookup.offsets_for_times(times, self._timeout))
+
+    def reader(self, topic: str, group: str) -> ConfluentReader:
+        return ConfluentReader(self._properties, topic, group)
+
+    def member(self, topic: str, group: str, name: str) -> ConfluentMember:
+        return ConfluentMember(self._properties, topic, group, name)
+
+    def producer(self) -> ConfluentProducer:
+        return ConfluentProducer(self._properties)
+
+    def close(self) -> None:
+        self._lookup.close()
+        # The admin client has no `close`: it ends with its last reference.
+        del self._admin
+
+    def _watermarks(self, topic: Topic) -> dict[int, tuple[int, int]]:
+        with translated_errors(self._properties):
+            return {
+                partition: self._lookup.get_watermark_offsets(
+                    TopicPartition(topic.name, partition), self._timeout
+                )
+                for partition in topic.partitions
+            }
+
+    def _answer(self, asked: Future[Any], none_if: int | None = None) -> Any:
+        with translated_errors(self._properties):
+            try:
+                return asked.result()
+            except KafkaException as exception:
+                code = exception.args[0].code()
+                if code == none_if:
+                    return None
+                self._admin.poll(0)
+                if code in OUT_OF_REACH and self._problems:
+                    cause = self._problems.pop()
+                    raise UnreachableError(self._properties.bootstrap, cause) from exception
+                raise

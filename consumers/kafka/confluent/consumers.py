@@ -1,0 +1,151 @@
+"""Reading, through confluent-kafka."""
+
+import logging
+import time
+from contextlib import suppress
+from itertools import filterfalse
+from typing import Any, cast
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+
+from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError
+from ..interface import BATCH_RECORDS, Batch, Headers, Offsets
+from ..properties import Properties
+from .config import OUT_OF_REACH, config, known_offsets, translated_errors
+
+log = logging.getLogger(__name__)
+
+_GONE = {KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION}
+_GROUP_MOVED_ON = {
+    KafkaError._ASSIGNMENT_LOST,
+    KafkaError._MAX_POLL_EXCEEDED,
+    KafkaError.ILLEGAL_GENERATION,
+    KafkaError.REBALANCE_IN_PROGRESS,
+    KafkaError.UNKNOWN_MEMBER_ID,
+}
+# Also what a broker says while it starts. Callers look for deleted topics themselves.
+_TOPIC_UNKNOWN = {
+    KafkaError._UNKNOWN_PARTITION,
+    KafkaError._UNKNOWN_TOPIC,
+    KafkaError.UNKNOWN_TOPIC_ID,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+}
+_PASSING = OUT_OF_REACH | _GROUP_MOVED_ON | _TOPIC_UNKNOWN
+
+
+class _Consumer:
+    def __init__(self, properties: Properties, topic: str, settings: dict[str, Any]) -> None:
+        self._properties = properties
+        self._topic = topic
+        # `position` stops short of an end that compaction has emptied; end-of-log events do not.
+        self._ends_reached: Offsets = {}
+        fixed = {
+            "enable.auto.commit": False,
+            "enable.auto.offset.store": False,
+            "enable.partition.eof": True,
+            "check.crcs": True,
+            # By default fetching rests for a second each time the local queue fills.
+            "fetch.queue.backoff.ms": 10,
+        }
+        with translated_errors(properties):
+            self._consumer = Consumer({**config(properties, "consumer"), **fixed, **settings})
+
+    def poll(self, timeout: float) -> Batch:
+        with translated_errors(self._properties):
+            # `consume` with a timeout would wait for a full batch.
+            first = self._consumer.poll(timeout)
+            if first is None:
+                return Batch(self._topic)
+            messages = [first, *self._consumer.consume(BATCH_RECORDS - 1, 0)]
+        if any(map(Message.error, messages)):
+            for event in filter(Message.error, messages):
+                self._note_event(event)
+            messages = list(filterfalse(Message.error, messages))
+        return Batch(
+            self._topic,
+            cast("list[int]", list(map(Message.partition, messages))),
+            cast("list[int]", list(map(Message.offset, messages))),
+            list(map(Message.key, messages)),
+            list(map(Message.value, messages)),
+            lambda: cast("list[Headers | None]", list(map(Message.headers, messages))),
+        )
+
+    def positions(self) -> Offsets:
+        with translated_errors(self._properties):
+            held = self._consumer.position(self._consumer.assignment())
+        ends = self._ends_reached
+        found = {each.partition: max(each.offset, ends.get(each.partition, -1)) for each in held}
+        return {partition: offset for partition, offset in found.items() if offset >= 0}
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _note_event(self, event: Any) -> None:
+        error = event.error()
+        if error.code() == KafkaError._PARTITION_EOF:
+            self._ends_reached[event.partition()] = event.offset()
+        elif error.code() in _PASSING:
+            log.debug("Reading %s: %s", self._topic, error.str())
+        else:
+            raise self._failure(error)
+
+    def _failure(self, error: KafkaError) -> BrokerError:
+        if error.code() in _GONE:
+            return OffsetGoneError(f"{self._topic} does not hold the next offset")
+        return RefusedError(f"{error.str()}, reading {self._topic}")
+
+    def _partitions(self, offsets: Offsets) -> list[TopicPartition]:
+        return [TopicPartition(self._topic, *pair) for pair in offsets.items()]
+
+
+class ConfluentReader(_Consumer):
+    def __init__(self, properties: Properties, topic: str, group: str) -> None:
+        super().__init__(properties, topic, {"group.id": group, "auto.offset.reset": "error"})
+
+    def assign(self, offsets: Offsets) -> None:
+        self._ends_reached.clear()
+        with translated_errors(self._properties):
+            self._consumer.assign(self._partitions(offsets))
+
+
+class ConfluentMember(_Consumer):
+    joining = False  # librdkafka joins on a thread of its own.
+
+    def __init__(self, properties: Properties, topic: str, group: str, name: str) -> None:
+        settings = {"group.id": group, "group.instance.id": name, "auto.offset.reset": "earliest"}
+        super().__init__(properties, topic, settings)
+        self._name = name
+
+    def join(self) -> None:
+        self._consumer.subscribe([self._topic], on_revoke=lambda *_: self._ends_reached.clear())
+
+    def committed(self, partitions: range) -> Offsets:
+        wanted = [TopicPartition(self._topic, partition) for partition in partitions]
+        with translated_errors(self._properties):
+            return known_offsets(self._consumer.committed(wanted, self._properties.timeout))
+
+    def commit(self, offsets: Offsets) -> bool:
+        try:
+            wanted = self._partitions(offsets)
+            known_offsets(self._consumer.commit(offsets=wanted, asynchronous=False))
+        except KafkaException as exception:
+            if exception.args[0].code() in _PASSING:
+                return False
+            raise self._failure(exception.args[0]) from exception
+        return True
+
+    def close(self) -> None:
+        # A static member that only closes keeps its partitions until its session runs out.
+        with suppress(KafkaException):
+            self._consumer.unsubscribe()
+            deadline = time.monotonic() + 2
+            while self._consumer.assignment() and time.monotonic() < deadline:
+                self._consumer.poll(0.01)
+            self._consumer.poll(0.05)
+        super().close()
+
+    def _failure(self, error: KafkaError) -> BrokerError:
+        # Once fatal, the error keeps only its text.
+        if error.code() == KafkaError.FENCED_INSTANCE_ID or "fenced" in error.str():
+            return FencedError(self._name)
+        return super()._failure(error)

@@ -1,0 +1,48 @@
+"""Kafka's failures, in the same words for both clients."""
+
+from streamnb.errors import StreamNBError
+
+
+class BrokerError(StreamNBError):
+    """Kafka refused something, or a topic is not as it must be."""
+
+
+class UnreachableError(BrokerError):
+    def __init__(self, bootstrap: str, cause: object) -> None:
+        super().__init__(
+            f"cannot reach Kafka at {bootstrap} ({one_line(cause)}); check that it is running, "
+            "and check --bootstrap and the security properties"
+        )
+
+
+class RefusedError(BrokerError):
+    def __init__(self, cause: object) -> None:
+        super().__init__(
+            f"Kafka reported {one_line(cause)}; check the topics, the client's rights "
+            "and the Kafka properties"
+        )
+
+
+class DeliveryError(BrokerError):
+    def __init__(self, count: int, topic: str, cause: object) -> None:
+        super().__init__(
+            f"{count:,} record(s) could not be delivered, the first to {topic} "
+            f"({one_line(cause)}); check the broker, the right to write, and that "
+            "-X max.request.size is within the topic's max.message.bytes"
+        )
+
+
+class FencedError(BrokerError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"another worker joined the group as {name}, so its state folder is a copy of this "
+            "one; delete the file member-name from one of them"
+        )
+
+
+class OffsetGoneError(BrokerError):
+    """The topic does not hold the offset that a reader needs next."""
+
+
+def one_line(cause: object) -> str:
+    return " ".join(str(cause).split())

@@ -1,0 +1,137 @@
+"""What streamnb needs of Kafka. Each object is for one thread at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+Offsets = dict[int, int]
+"""For each partition, the offset of the next record to read."""
+
+Headers = Sequence[tuple[str, bytes | None]]
+
+# Large enough to spread the cost of a call, small enough that neither topic waits for the other.
+BATCH_RECORDS = 2000
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    id: str
+    """Changes when the topic is deleted and made again. The same for every client."""
+    partitions: range
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Committed records of one topic as columns, in order within each partition."""
+
+    topic: str
+    partitions: list[int] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    keys: list[bytes | None] = field(default_factory=list)
+    values: list[bytes | None] = field(default_factory=list)
+    headers: Callable[[], Sequence[Headers | None]] = list
+    """Builds the column of headers, which most callers never need."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def origins(self, rows: Sequence[int]) -> list[str]:
+        topic, partitions, offsets = self.topic, self.partitions, self.offsets
+        return [f"{topic}:{partitions[row]}:{offsets[row]}" for row in rows]
+
+
+class Consumer(Protocol):
+    def poll(self, timeout: float) -> Batch:
+        """The records at hand. Waits up to `timeout` seconds for the first, never for more."""
+
+    def positions(self) -> Offsets:
+        """How far `poll` has come in the partitions held now, transaction markers included.
+
+        A partition may be left out until something has been read from it.
+        """
+
+    def close(self) -> None:
+        """Stop reading. Commits nothing."""
+
+
+class Reader(Consumer, Protocol):
+    """Reads by offset, alone. `poll` raises OffsetGoneError rather than skip or rewind."""
+
+    def assign(self, offsets: Offsets) -> None:
+        """Read exactly these partitions, from these offsets."""
+
+
+class Member(Consumer, Protocol):
+    """A static member of a consumer group.
+
+    After a crash, a member of the same name takes over at once. `close` leaves the group.
+    """
+
+    @property
+    def joining(self) -> bool:
+        """While true, the caller must go straight back to `poll`, or the join may start over."""
+
+    def join(self) -> None:
+        """Take a share of the partitions, each from its committed offset or else its start."""
+
+    def committed(self, partitions: range) -> Offsets:
+        """The group's offsets, for those partitions that have one."""
+
+    def commit(self, offsets: Offsets) -> bool:
+        """Store offsets and wait. False if the group has moved on or is out of reach for now.
+
+        Before `join` this works only for a group that has no members.
+        """
+
+
+class Producer(Protocol):
+    """Writes in order and without duplicates, choosing partitions by key as Java clients do."""
+
+    def send(
+        self,
+        topic: str,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes],
+        headers: Sequence[tuple[str, bytes]] = (),
+    ) -> None:
+        """Queue records, all with the same headers. Waits while the queue is full."""
+
+    def flush(self) -> None:
+        """Wait until all that was sent is acknowledged.
+
+        After one failed delivery, this raises DeliveryError for good, and `send` may too.
+        """
+
+    def close(self) -> None:
+        """Drop what is still queued."""
+
+
+class Cluster(Protocol):
+    """Questions raise UnreachableError when no broker answers in time."""
+
+    @property
+    def max_record_bytes(self) -> int:
+        """The largest key and value, together, that a producer takes."""
+
+    def topic(self, name: str) -> Topic | None: ...
+
+    def create_topic(self, name: str, partitions: int | None, config: Mapping[str, str]) -> None:
+        """Ask for a topic, unless it exists. `partitions=None` is the broker's default."""
+
+    def start_offsets(self, topic: Topic) -> Offsets: ...
+
+    def end_offsets(self, topic: Topic) -> Offsets:
+        """Where a consumer stops for now: short of any open transaction."""
+
+    def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
+        """The first record at or after a Unix time, for the partitions that have one."""
+
+    def reader(self, topic: str, group: str) -> Reader:
+        """It neither joins nor moves `group`, but librdkafka needs one that it may look up."""
+
+    def member(self, topic: str, group: str, name: str) -> Member: ...
+
+    def producer(self) -> Producer: ...
+
+    def close(self) -> None: ...

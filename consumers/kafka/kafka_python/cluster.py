@@ -1,0 +1,85 @@
+"""Topics and offsets, through kafka-python."""
+
+import uuid
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka.errors import (
+    LeaderNotAvailableError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
+
+from ..interface import Offsets, Topic
+from ..properties import Properties
+from .config import config, translated_errors
+from .consumers import KafkaPythonMember, KafkaPythonReader
+from .producer import KafkaPythonProducer
+
+
+class KafkaPythonCluster:
+    def __init__(self, properties: Properties) -> None:
+        self.max_record_bytes = properties.max_record_bytes
+        self._properties = properties
+        self._timeout_ms = round(properties.timeout * 1000)
+        with translated_errors(properties), ExitStack() as opened:
+            self._admin = opened.enter_context(
+                KafkaAdminClient(**config(properties, "admin"), request_timeout_ms=self._timeout_ms)
+            )
+            self._lookup = opened.enter_context(
+                KafkaConsumer(**config(properties, "consumer"), isolation_level="read_committed")
+            )
+            self._opened = opened.pop_all()
+
+    def topic(self, name: str) -> Topic | None:
+        with translated_errors(self._properties):
+            (found,) = self._admin.describe_topics([name])
+            if found["error_code"]:
+                error = for_code(found["error_code"])
+                if error in (UnknownTopicOrPartitionError, LeaderNotAvailableError):
+                    return None
+                raise error(name)
+        # Brokers before 2.8 have no topic ids.
+        topic_id = uuid.UUID(str(found.get("topic_id") or uuid.UUID(int=0)))
+        return Topic(name, topic_id.hex, range(len(found["partitions"])))
+
+    def create_topic(self, name: str, partitions: int | None, config: Mapping[str, str]) -> None:
+        with translated_errors(self._properties), suppress(TopicAlreadyExistsError):
+            brokers = self._admin.describe_cluster()["brokers"]
+            live = [broker for broker in brokers if not broker.get("is_fenced")]
+            shape = {"num_partitions": partitions or -1, "replication_factor": min(3, len(live))}
+            self._admin.create_topics({name: {**shape, "configs": config}})
+
+    def start_offsets(self, topic: Topic) -> Offsets:
+        with translated_errors(self._properties):
+            found = self._lookup.beginning_offsets(_partitions(topic), self._timeout_ms)
+        return {each.partition: offset for each, offset in found.items()}
+
+    def end_offsets(self, topic: Topic) -> Offsets:
+        with translated_errors(self._properties):
+            found = self._lookup.end_offsets(_partitions(topic), self._timeout_ms)
+        return {each.partition: offset for each, offset in found.items()}
+
+    def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
+        times = dict.fromkeys(_partitions(topic), milliseconds)
+        with translated_errors(self._properties):
+            found = self._lookup.offsets_for_times(times, self._timeout_ms)
+        return {each.partition: first.offset for each, first in found.items() if first}
+
+    def reader(self, topic: str, group: str) -> KafkaPythonReader:
+        return KafkaPythonReader(self._properties, topic)
+
+    def member(self, topic: str, group: str, name: str) -> KafkaPythonMember:
+        return KafkaPythonMember(self._properties, topic, group, name, self._admin)
+
+    def producer(self) -> KafkaPythonProducer:
+        return KafkaPythonProducer(self._properties)
+
+    def close(self) -> None:
+        self._opened.close()
+
+
+def _partitions(topic: Topic) -> list[TopicPartition]:
+    return [TopicPartition(topic.name, partition) for partition in topic.partitions]

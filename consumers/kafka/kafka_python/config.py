@@ -1,0 +1,80 @@
+"""Properties in kafka-python's spelling, and its exceptions in ours."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError, RetriableError
+
+from streamnb.errors import SettingsError
+
+from ..errors import RefusedError, UnreachableError
+from ..properties import Properties, Role
+
+_NAMES = {"sasl.username": "sasl_plain_username", "sasl.password": "sasl_plain_password"}
+
+OUT_OF_REACH = (KafkaTimeoutError, RetriableError)
+_TIMEOUTS = (KafkaTimeoutError, RequestTimedOutError)
+
+
+class _LastProblem(logging.Handler):
+    """A request that times out does not say why; the client's log does."""
+
+    text = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        arguments = record.args if isinstance(record.args, tuple) else ()
+        for argument in arguments:
+            if isinstance(argument, Exception) and not isinstance(argument, _TIMEOUTS):
+                self.text = str(argument)
+
+
+# The client logs every attempt to connect, and at debug level its password.
+_last_problem = _LastProblem(logging.WARNING)
+logging.getLogger("kafka").addHandler(_last_problem)
+logging.getLogger("kafka").propagate = False
+
+
+def config(properties: Properties, role: Role) -> dict[str, Any]:
+    given = properties.of(role)
+    named = {
+        _NAMES.get(name, name.replace(".", "_")): value
+        for name, value in given.items()
+        if not name.startswith("ssl.")
+    }
+    if "SSL" in given["security.protocol"]:
+        named["ssl_context"] = context = _tls_context(given)
+        named["ssl_check_hostname"] = context.check_hostname
+    if named.get("compression_type") == "none":
+        del named["compression_type"]
+    if role != "admin":
+        named |= {"allow_auto_create_topics": False, "metrics_enabled": False}
+    return {**named, "bootstrap_timeout_ms": properties.timeout * 1000}
+
+
+def _tls_context(given: dict[str, Any]) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=given.get("ssl.ca.location"))
+        if certificate := given.get("ssl.certificate.location"):
+            # Without a password, OpenSSL would prompt for one.
+            password = given.get("ssl.key.password", "")
+            context.load_cert_chain(certificate, given["ssl.key.location"], password)
+    except OSError as error:
+        raise SettingsError(
+            f"cannot load the TLS files ({error}); check the ssl.* paths and ssl.key.password"
+        ) from error
+    context.check_hostname = given.get("ssl.endpoint.identification.algorithm") != "none"
+    return context
+
+
+@contextmanager
+def translated_errors(properties: Properties) -> Iterator[None]:
+    try:
+        yield
+    except OUT_OF_REACH as error:
+        cause, _last_problem.text = _last_problem.text or error, ""
+        raise UnreachableError(properties.bootstrap, cause) from error
+    except KafkaError as error:
+        raise RefusedError(error) from error

@@ -1,0 +1,170 @@
+"""Reading, through kafka-python."""
+
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka.admin import MemberToRemove
+from kafka.errors import (
+    CommitFailedError,
+    FencedInstanceIdError,
+    IllegalGenerationError,
+    KafkaError,
+    LogTruncationError,
+    OffsetOutOfRangeError,
+    RebalanceInProgressError,
+    UnknownMemberIdError,
+)
+
+from ..errors import FencedError, OffsetGoneError
+from ..interface import BATCH_RECORDS, Batch, Offsets
+from ..properties import Properties
+from .config import OUT_OF_REACH, config, translated_errors
+
+_GROUP_MOVED_ON = (
+    CommitFailedError,
+    IllegalGenerationError,
+    RebalanceInProgressError,
+    UnknownMemberIdError,
+)
+# The client throws away a join that completes between two polls, so these must be long.
+_JOIN_POLL_SECONDS = 0.25
+
+
+class _Consumer:
+    def __init__(self, properties: Properties, topic: str, **settings: Any) -> None:
+        self._properties = properties
+        self._topic = topic
+        self._timeout_ms = round(properties.timeout * 1000)
+        with translated_errors(properties):
+            self._consumer = KafkaConsumer(
+                **config(properties, "consumer"),
+                enable_auto_commit=False,
+                isolation_level="read_committed",
+                max_poll_records=BATCH_RECORDS,
+                **settings,
+            )
+
+    def poll(self, timeout: float) -> Batch:
+        with translated_errors(self._properties):
+            records = list(chain.from_iterable(self._fetch(timeout).values()))
+        return Batch(
+            self._topic,
+            [record.partition for record in records],
+            [record.offset for record in records],
+            [record.key for record in records],
+            [record.value for record in records],
+            lambda: [record.headers for record in records],
+        )
+
+    def positions(self) -> Offsets:
+        consumer = self._consumer
+        with translated_errors(self._properties):
+            found = {each.partition: consumer.position(each, 0) for each in consumer.assignment()}
+        return {partition: offset for partition, offset in found.items() if offset is not None}
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=self._timeout_ms)
+
+    def _fetch(self, timeout: float) -> Any:
+        try:
+            return self._consumer.poll(timeout * 1000)
+        except (OffsetOutOfRangeError, LogTruncationError) as error:
+            raise OffsetGoneError(f"{self._topic} does not hold the next offset") from error
+        except OUT_OF_REACH:
+            return {}
+
+
+class KafkaPythonReader(_Consumer):
+    def __init__(self, properties: Properties, topic: str) -> None:
+        super().__init__(properties, topic, auto_offset_reset="none")
+
+    def assign(self, offsets: Offsets) -> None:
+        self._consumer.assign([TopicPartition(self._topic, partition) for partition in offsets])
+        for partition, offset in offsets.items():
+            self._consumer.seek(TopicPartition(self._topic, partition), offset)
+
+
+class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Runs on the client's I/O thread, where it may only take notes."""
+
+    joining = False
+    newly_assigned = False
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self.joining = True
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.joining = False
+        self.newly_assigned = True
+
+
+class KafkaPythonMember(_Consumer):
+    def __init__(
+        self, properties: Properties, topic: str, group: str, name: str, admin: Any
+    ) -> None:
+        super().__init__(
+            properties, topic, group_id=group, group_instance_id=name, auto_offset_reset="earliest"
+        )
+        self._group = group
+        self._name = name
+        self._admin = admin
+        self._rebalances = _Rebalances()
+
+    @property
+    def joining(self) -> bool:
+        return self._rebalances.joining
+
+    def join(self) -> None:
+        self._rebalances.joining = True
+        self._consumer.subscribe([self._topic], listener=self._rebalances)
+
+    def positions(self) -> Offsets:
+        return {} if self.joining else super().positions()
+
+    def committed(self, partitions: range) -> Offsets:
+        with translated_errors(self._properties):
+            found = {
+                partition: self._consumer.committed(
+                    TopicPartition(self._topic, partition), timeout_ms=self._timeout_ms
+                )
+                for partition in partitions
+            }
+        return {partition: offset for partition, offset in found.items() if offset is not None}
+
+    def commit(self, offsets: Offsets) -> bool:
+        wanted = {
+            TopicPartition(self._topic, partition): OffsetAndMetadata(offset)
+            for partition, offset in offsets.items()
+        }
+        with translated_errors(self._properties):
+            try:
+                self._consumer.commit(wanted, self._timeout_ms)
+            except FencedInstanceIdError as error:
+                raise FencedError(self._name) from error
+            except (*_GROUP_MOVED_ON, *OUT_OF_REACH):
+                return False
+        return True
+
+    def close(self) -> None:
+        member_id = self._consumer.group_metadata().member_id
+        super().close()
+        # A static member that only closes keeps its partitions until its session runs out.
+        # The member id keeps this from removing a successor of the same name.
+        if member_id:
+            with suppress(KafkaError):
+                member = MemberToRemove(member_id, self._name)
+                self._admin.remove_group_members(self._group, [member])
+
+    def _fetch(self, timeout: float) -> Any:
+        try:
+            if self._rebalances.newly_assigned and not self.joining:
+                # A short poll gives up on fetching the committed offsets before they can arrive.
+                self._rebalances.newly_assigned = any(
+                    self._consumer.position(each, self._timeout_ms) is None
+                    for each in self._consumer.assignment()
+                )
+            return super()._fetch(max(timeout, _JOIN_POLL_SECONDS) if self.joining else timeout)
+        except FencedInstanceIdError as error:
+            raise FencedError(self._name) from error

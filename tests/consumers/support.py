@@ -1,0 +1,91 @@
+"""Tools for tests that talk to a broker, apart from the code under test."""
+
+import time
+import uuid
+
+from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+
+REAL_CLIENTS = ["kafka-python", "confluent"]
+PATIENCE = 90
+
+
+def unique(prefix):
+    return f"{prefix}-{uuid.uuid4().hex[:12]}"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
+
+
+class Broker:
+    """Does to topics what other programs and operators do."""
+
+    def __init__(self, bootstrap):
+        self.bootstrap = bootstrap
+        self.config = {"bootstrap.servers": bootstrap, "log_level": 0}
+        self.admin = AdminClient(self.config)
+
+    def partitions(self, topic):
+        found = self.admin.list_topics(timeout=PATIENCE).topics.get(topic)
+        return len(found.partitions) if found else 0
+
+    def create(self, topic, partitions=1, config=None):
+        new = NewTopic(topic, partitions, config=config or {})
+        self.admin.create_topics([new])[topic].result()
+        wait_until(lambda: self.partitions(topic))
+        return topic
+
+    def delete(self, topic):
+        self.admin.delete_topics([topic])[topic].result()
+        wait_until(lambda: not self.partitions(topic))
+
+    def grow(self, topic, partitions):
+        self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
+        wait_until(lambda: self.partitions(topic) == partitions)
+
+    def expire(self, topic, before):
+        for future in self.admin.delete_records([TopicPartition(topic, 0, before)]).values():
+            future.result()
+
+    def members(self, group):
+        return self.admin.describe_consumer_groups([group])[group].result().members
+
+    def write(self, topic, values, **options):
+        failures = []
+        producer = Producer({**self.config, "enable.idempotence": True, "retry.backoff.ms": 5})
+        for value in values:
+            producer.produce(topic, value, on_delivery=lambda e, _: failures.append(e), **options)
+        assert producer.flush(PATIENCE) == 0
+        assert not any(failures)
+
+    def write_transaction(self, topic, values, *, commit):
+        settings = {"transactional.id": unique("writer"), "retry.backoff.ms": 5}
+        producer = Producer({**self.config, **settings})
+        producer.init_transactions(PATIENCE)
+        producer.begin_transaction()
+        for value in values:
+            producer.produce(topic, value)
+        producer.flush(PATIENCE)
+        (producer.commit_transaction if commit else producer.abort_transaction)(PATIENCE)
+
+    def read(self, topic):
+        """Every message that the topic holds now."""
+        settings = {"group.id": "unused", "enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        consumer = Consumer({**self.config, **settings, "enable.auto.commit": False})
+        unfinished = set(range(self.partitions(topic)))
+        consumer.assign([TopicPartition(topic, partition, 0) for partition in unfinished])
+        messages = []
+        while unfinished:
+            message = consumer.poll(PATIENCE)
+            if message.error():
+                assert message.error().code() == KafkaError._PARTITION_EOF
+                unfinished.discard(message.partition())
+            else:
+                messages.append(message)
+        consumer.close()
+        return messages
