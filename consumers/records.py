@@ -44,6 +44,13 @@ class Example(Record, gc=False, omit_defaults=True):
             self.label = self.label if self.label is None else as_string(self.label)
 
 
+class MaybeLabeled(Example, gc=False, omit_defaults=True):
+    """A record on its way to either topic."""
+
+    def __post_init__(self) -> None:
+        (Record if self.label is None else Example).__post_init__(self)
+
+
 def as_string(value: Scalar) -> str:
     """What identifies an id or a label: 1, 1.0 and "1" are equal, and so are true and "true"."""
     if isinstance(value, bool):
@@ -113,11 +120,12 @@ class Decoded(NamedTuple):
 class Decoder:
     """Reads JSON payloads. Those that are neither kept nor rejected were skipped on request."""
 
-    def __init__(self, fields: Fields | None = None, *, labeled: bool) -> None:
+    def __init__(self, fields: Fields | None = None, *, labeled: bool | None) -> None:
+        """`labeled=None` keeps a label where there is one."""
         self.fields = fields or Fields()
         self.is_standard = self.fields == Fields()
-        self._type = Example if labeled else Record
-        self._skips = labeled and "" in self.fields.label_map.values()
+        self._type = {True: Example, False: Record, None: MaybeLabeled}[labeled]
+        self._skips = labeled is not False and "" in self.fields.label_map.values()
         self._parse = msgspec.json.Decoder(self._type if self.is_standard else dict).decode
 
     def decode(

@@ -15,10 +15,12 @@ from .inspect import inspect
 from .learn import learn
 from .output import printable
 from .predict import predict
+from .run import run
+from .send import send
 
 
 @click.group(
-    commands=[learn, predict, evaluate, inspect],
+    commands=[run, send, learn, predict, evaluate, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="streamnb")

@@ -2,9 +2,10 @@
 
 import time
 import uuid
+from contextlib import closing
 
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
 REAL_CLIENTS = ["kafka-python", "confluent"]
 PATIENCE = 90
@@ -51,6 +52,14 @@ class Broker:
     def expire(self, topic, before):
         for future in self.admin.delete_records([TopicPartition(topic, 0, before)]).values():
             future.result()
+
+    def setting(self, topic, name):
+        (asked,) = self.admin.describe_configs([ConfigResource("topic", topic)]).values()
+        return asked.result()[name].value
+
+    def end(self, topic):
+        with closing(Consumer({**self.config, "group.id": "unused"})) as consumer:
+            return consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
 
     def members(self, group):
         return self.admin.describe_consumer_groups([group])[group].result().members

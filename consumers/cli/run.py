@@ -1,0 +1,95 @@
+import gc
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..kafka.positions import parse_position
+from .kafka_options import bootstrap_option, client_options, create_topics_option, open_cluster
+from .model_options import model_options, open_model
+from .options import config_option, field_options, fields_from, option, state_option
+
+
+@click.command()
+@bootstrap_option
+@option("--labeled", required=True, metavar="TOPIC", help="The topic to learn from.")
+@option("--unlabeled", required=True, metavar="TOPIC", help="The topic to predict.")
+@option("--output", required=True, metavar="TOPIC", help="The topic for predictions.")
+@state_option
+@option("--group", metavar="NAME", help="The consumer group.  [default: streamnb.OUTPUT]")
+@option("--dead-letters", metavar="TOPIC", help="For bad records.  [default: OUTPUT.dead-letters]")
+@option(
+    "--checkpoint-every",
+    type=float,
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="How often to save a model that has changed.",
+)
+@option("--base", type=click.Path(path_type=Path), help="The model for an empty --state folder.")
+@option(
+    "--from",
+    "unlabeled_from",
+    default="earliest",
+    show_default=True,
+    metavar="POSITION",
+    help="Where a new group starts: earliest, latest, 0:120,1:98, an ISO time, or an age like 2h.",
+)
+@option("--labeled-from", metavar="POSITION", help="Accept that older labels are gone.")
+@option("--until-caught-up", is_flag=True, help="Finish what the topics hold now, and exit.")
+@create_topics_option
+@client_options
+@field_options
+@model_options
+@config_option
+def run(**options: Any) -> None:
+    """Learn from one topic and predict another, until stopped."""
+    from ..worker.settings import WorkerSettings
+
+    labeled_from = options["labeled_from"]
+    settings = WorkerSettings(
+        labeled=options["labeled"],
+        unlabeled=options["unlabeled"],
+        output=options["output"],
+        state=options["state"],
+        group=options["group"],
+        dead_letters=options["dead_letters"],
+        checkpoint_every=options["checkpoint_every"],
+        base=options["base"],
+        unlabeled_from=parse_position(options["unlabeled_from"]),
+        labeled_from=None if labeled_from is None else parse_position(labeled_from),
+        until_caught_up=options["until_caught_up"],
+        create_topics=options["create_topics"],
+        labeled_fields=fields_from(options, "labeled"),
+        unlabeled_fields=fields_from(options, "unlabeled"),
+    )
+    with open_cluster(options) as cluster:
+        from ..worker.loop import Worker
+
+        worker = Worker(cluster, settings, partial(open_model, options))
+        gc.freeze()  # Spares every later collection the objects of the imports.
+        with _on_signal(worker.stop):
+            worker.run()
+
+
+@contextmanager
+def _on_signal(stop: Callable[[], None]) -> Iterator[None]:
+    """The first SIGTERM or Ctrl-C calls `stop`. A second ends the process, as safe as any crash."""
+
+    def handle(*_: object) -> None:
+        stop()
+        for number in before:
+            signal.signal(number, signal.SIG_DFL)
+
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        for number in before:
+            signal.signal(number, handle)
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,67 @@
+"""Records that cannot be used, reported with their reason and origin."""
+
+import base64
+import logging
+from collections.abc import Sequence
+
+import msgspec
+
+from ..kafka.interface import Batch, Producer
+from ..kafka.topics import FORMAT_HEADER
+from .counts import Counts
+
+log = logging.getLogger(__name__)
+
+_MAX_REASON_CHARACTERS = 500
+
+
+class DeadLetters:
+    def __init__(self, producer: Producer, topic: str, max_bytes: int, counts: Counts) -> None:
+        self._producer = producer
+        self._topic = topic
+        self._max_bytes = max_bytes
+        self._counts = counts
+
+    def send(self, batch: Batch, rejected: Sequence[tuple[int, str]]) -> None:
+        """Queue a letter for each row and reason, under its origin, which repeats share."""
+        if not rejected:
+            return
+        rejected = sorted(rejected)
+        origins = batch.origins([row for row, _ in rejected])
+        letters = [
+            compose(reason, origin, batch.values[row] or b"", self._max_bytes - len(origin))
+            for (row, reason), origin in zip(rejected, origins, strict=True)
+        ]
+        self._producer.send(self._topic, list(map(str.encode, origins)), letters, [FORMAT_HEADER])
+        if not self._counts.dead_letters:
+            first = f"{origins[0]}: {rejected[0][1]}"
+            log.warning("Bad records go to %s. The first is %.300s", self._topic, first)
+        self._counts.dead_letters += len(letters)
+
+    def flush(self) -> None:
+        self._producer.flush()
+
+
+def compose(reason: str, origin: str, payload: bytes, max_bytes: int) -> bytes:
+    """One letter, whose payload is halved until the whole fits in `max_bytes`."""
+    kept = payload
+    try:
+        payload.decode()
+        is_text = True
+    except UnicodeDecodeError:
+        is_text = False
+    reason = reason[:_MAX_REASON_CHARACTERS].encode(errors="replace").decode()
+    while True:
+        # Only a character that the cut has split is ignored.
+        content = (
+            {"payload": kept.decode(errors="ignore")}
+            if is_text
+            else {"payload_base64": base64.b64encode(kept).decode()}
+        )
+        truncated = len(kept) < len(payload)
+        letter = msgspec.json.encode(
+            {"reason": reason, "origin": origin, **content, "truncated": truncated}
+        )
+        if len(letter) <= max_bytes or not kept:
+            return letter
+        kept = kept[: min(len(kept) // 2, max_bytes)]

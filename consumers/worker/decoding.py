@@ -1,0 +1,44 @@
+"""From a topic's batch to records."""
+
+from collections.abc import Sequence
+from operator import itemgetter
+
+from ..kafka.interface import Batch
+from ..kafka.topics import FORMAT_HEADER
+from ..records import Decoded, Decoder, Fields
+
+
+class BatchDecoder:
+    """Passes over tombstones, and spares records in streamnb's own shape the field options."""
+
+    def __init__(self, fields: Fields, *, labeled: bool) -> None:
+        self._custom = Decoder(fields, labeled=labeled)
+        self._standard = Decoder(labeled=labeled)
+
+    def decode(self, batch: Batch) -> Decoded:
+        if self._custom.is_standard and None not in batch.values:
+            return self._standard.decode(batch.values)  # type: ignore[arg-type]
+        own: list[int] = []
+        foreign: list[int] = []
+        for row, (value, headers) in enumerate(zip(batch.values, batch.headers(), strict=True)):
+            if value is not None:
+                (own if headers and FORMAT_HEADER in headers else foreign).append(row)
+        first = _decode_rows(self._standard, batch, own)
+        second = _decode_rows(self._custom, batch, foreign)
+        pairs = zip([*first.rows, *second.rows], first.records + second.records, strict=True)
+        ordered = sorted(pairs, key=itemgetter(0))
+        return Decoded(
+            [row for row, _ in ordered],
+            [record for _, record in ordered],
+            first.rejected + second.rejected,
+        )
+
+
+def _decode_rows(decoder: Decoder, batch: Batch, rows: Sequence[int]) -> Decoded:
+    values = [batch.values[row] or b"" for row in rows]
+    places, records, rejected = decoder.decode(values, [batch.keys[row] for row in rows])
+    return Decoded(
+        [rows[place] for place in places],
+        records,
+        [(rows[place], reason) for place, reason in rejected],
+    )

@@ -1,0 +1,147 @@
+"""The worker's life: set up, catch up on labels, serve both topics, and stop cleanly."""
+
+import logging
+import threading
+from contextlib import ExitStack, closing
+
+import streamnb
+from streamnb.models.base import Model
+from streamnb.storage.folder import StateFolder
+
+from ..kafka.interface import Cluster
+from ..kafka.topics import ensure_topic, input_topics
+from ..progress import Progress
+from .counts import Counts
+from .dead_letters import DeadLetters
+from .decoding import BatchDecoder
+from .learner import Learner
+from .lineage import LabelsLostError
+from .membership import member_name, place_group
+from .predictor import Predictor
+from .settings import WorkerSettings
+from .start import OpenModel, restore
+from .timer import Timer
+from .watch import watch_topics
+
+log = logging.getLogger(__name__)
+
+# A message ends the wait at once, and labels are read before it is predicted. So this bounds only
+# how long a label lies unread while nothing depends on it.
+IDLE_SECONDS = 0.02
+# A crash or a rebalance repeats this much work, and each commit costs two round trips.
+COMMIT_SECONDS = 0.25
+WATCH_SECONDS = 5.0
+
+
+def _saved_or_default(saved: Model | None) -> Model:
+    return streamnb.Classifier() if saved is None else saved
+
+
+class Worker:
+    """Call `run` once. Other threads may call `stop`, and read `counts` and `caught_up`."""
+
+    def __init__(
+        self, cluster: Cluster, settings: WorkerSettings, open_model: OpenModel = _saved_or_default
+    ) -> None:
+        self.counts = Counts()
+        self.caught_up = threading.Event()
+        """Set once the labels that the topic held at the start are learned."""
+        self._cluster = cluster
+        self._settings = settings
+        self._open_model = open_model
+        self._stopping = False
+
+    def stop(self) -> None:
+        """Have `run` finish its batch, commit, checkpoint and return. Safe in a signal handler."""
+        self._stopping = True
+
+    def run(self) -> None:
+        with ExitStack() as opened:
+            self._set_up(opened)
+            try:
+                self._catch_up()
+                if not self._stopping:
+                    self._serve()
+            except LabelsLostError:
+                # The topic cannot give back what was learned since the last checkpoint.
+                self._learner.checkpoint()
+                raise
+            if not self._predictor.commit():
+                log.warning("The last commit failed, so some messages will be predicted again")
+            self._learner.checkpoint()
+            log.info("Stopped at %s, after %s.", self._learner.version, self.counts)
+
+    def _set_up(self, opened: ExitStack) -> None:
+        cluster, settings, counts = self._cluster, self._settings, self.counts
+        inputs = {settings.labeled: True, settings.unlabeled: False}
+        self._labeled, self._unlabeled = input_topics(
+            cluster, inputs, create=settings.create_topics
+        )
+        folder = opened.enter_context(StateFolder(settings.state))
+        self._model, stream = restore(cluster, self._labeled, folder, settings, self._open_model)
+        ensure_topic(cluster, settings.output, len(self._unlabeled.partitions))
+        ensure_topic(cluster, settings.dead_letter_topic, 1)
+
+        group, max_bytes = settings.group_id, cluster.max_record_bytes
+        producer = opened.enter_context(closing(cluster.producer()))
+        reader = opened.enter_context(closing(cluster.reader(settings.labeled, group)))
+        self._member = opened.enter_context(
+            closing(cluster.member(settings.unlabeled, group, member_name(folder.path)))
+        )
+        place_group(cluster, self._member, self._unlabeled, settings.unlabeled_from)
+        self._message_starts = cluster.start_offsets(self._unlabeled)
+        self._message_ends = cluster.end_offsets(self._unlabeled)
+
+        letters = DeadLetters(producer, settings.dead_letter_topic, max_bytes, counts)
+        labels = BatchDecoder(settings.labeled_fields, labeled=True)
+        messages = BatchDecoder(settings.unlabeled_fields, labeled=False)
+        self._learner = Learner(self._model, stream, reader, labels, folder, letters, counts)
+        self._predictor = Predictor(
+            self._member, messages, producer, settings.output, max_bytes, letters, counts
+        )
+        self._checkpoint_timer = Timer(settings.checkpoint_every)
+        self._watch_timer = Timer(WATCH_SECONDS)
+
+    def _catch_up(self) -> None:
+        """Before joining the group, so that no partition waits for a worker that is not ready."""
+        log.info("Starting from %s.", self._learner.version)
+        ends = self._cluster.end_offsets(self._labeled)
+        progress = Progress("Catching up on labels")
+        while not self._stopping and not self._learner.has_reached(ends):
+            progress.add(self._learner.step(IDLE_SECONDS))
+            self._keep_house()
+
+    def _serve(self) -> None:
+        member, learner, predictor = self._member, self._learner, self._predictor
+        log.info("Caught up at %s. Predicting %s.", learner.version, self._unlabeled.name)
+        self.caught_up.set()
+        member.join()
+        commit_timer = Timer(COMMIT_SECONDS)
+        labels = 0
+        while not self._stopping:
+            # One batch of each topic a turn, so that neither starves the other.
+            messages = member.poll(0 if labels else IDLE_SECONDS)
+            labels = 0 if member.joining else learner.step(0)
+            if messages:
+                predictor.answer(messages, self._model, learner.version)
+            if commit_timer.due and not member.joining:
+                predictor.commit()
+                if self._settings.until_caught_up and self._group_has_finished():
+                    return
+                commit_timer.restart()
+            self._keep_house()
+
+    def _group_has_finished(self) -> bool:
+        committed = self._member.committed(self._unlabeled.partitions)
+        return all(
+            max(committed.get(partition, 0), self._message_starts[partition]) >= end
+            for partition, end in self._message_ends.items()
+        )
+
+    def _keep_house(self) -> None:
+        if self._watch_timer.due:
+            watch_topics(self._cluster, self._labeled, self._unlabeled, self._learner)
+            self._watch_timer.restart()
+        if self._checkpoint_timer.due:
+            self._learner.checkpoint()
+            self._checkpoint_timer.restart()

@@ -1,0 +1,77 @@
+"""Predicts a group's share of the unlabeled topic, each message at least once."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+from streamnb.models.base import Model
+
+from ..kafka.interface import Batch, Member, Offsets, Producer
+from ..kafka.topics import FORMAT_HEADER
+from ..pipeline import encode_each, predict
+from ..records import Rejection
+from .counts import Counts
+from .dead_letters import DeadLetters
+from .decoding import BatchDecoder
+
+
+class Predictor:
+    def __init__(
+        self,
+        member: Member,
+        decoder: BatchDecoder,
+        producer: Producer,
+        output: str,
+        max_bytes: int,
+        dead_letters: DeadLetters,
+        counts: Counts,
+    ) -> None:
+        """`dead_letters` must write through `producer`, so that one flush covers both."""
+        self._member = member
+        self._decoder = decoder
+        self._producer = producer
+        self._output = output
+        self._max_bytes = max_bytes
+        self._dead_letters = dead_letters
+        self._counts = counts
+        self._committed: Offsets = {}
+
+    def answer(self, batch: Batch, model: Model, version: str) -> None:
+        """Queue a prediction or a dead letter for each record."""
+        rows, records, rejected = self._decoder.decode(batch)
+        self._counts.skipped += len(batch) - len(records) - len(rejected)
+        predictions, refused = predict(model, records, batch.origins(rows), version)
+        if refused:
+            rejected += [(rows[place], reason) for place, reason in refused]
+            rows = sorted(set(rows) - {row for row, _ in rejected})
+        rejected += self._send(batch, rows, encode_each(predictions))
+        self._dead_letters.send(batch, rejected)
+        # After a rebalance, the group may be behind what this worker last committed.
+        self._committed = {}
+
+    def commit(self) -> bool:
+        """Move the group past every batch polled so far, all of which must have been answered."""
+        # 1. Note how far the input has been answered, in the partitions still held.
+        answered = self._member.positions()
+        # 2. Wait for the broker to acknowledge every answer. A failure raises, and stops here.
+        self._producer.flush()
+        # 3. Commit. A crash before this, or a refusal, repeats predictions but loses none.
+        if answered and answered != self._committed:
+            if not self._member.commit(answered):
+                return False
+            self._committed = answered
+        return True
+
+    def _send(self, batch: Batch, rows: Sequence[int], values: list[bytes]) -> list[Rejection]:
+        """Returns the rows whose predictions cannot fit, which would block their partition."""
+        keys = batch.keys if len(rows) == len(batch) else [batch.keys[row] for row in rows]
+        too_large = []
+        longest_key = max(map(len, filter(None, keys)), default=0)
+        if longest_key + max(map(len, values), default=0) > self._max_bytes:
+            pairs = zip(keys, values, strict=True)
+            fits = [len(key or b"") + len(value) <= self._max_bytes for key, value in pairs]
+            too_large = [row for row, fit in zip(rows, fits, strict=True) if not fit]
+            keys, values = list(compress(keys, fits)), list(compress(values, fits))
+        self._producer.send(self._output, keys, values, [FORMAT_HEADER])
+        self._counts.predictions += len(values)
+        reason = f"with its key and id, the prediction is over {self._max_bytes:,} bytes"
+        return [(row, reason) for row in too_large]
