@@ -1,0 +1,1 @@
+"""Speed from topic to topic, on a real broker."""

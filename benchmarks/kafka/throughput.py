@@ -1,0 +1,97 @@
+"""`streamnb run` beside hand-written loops, each draining the same full topic."""
+
+import itertools
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import msgspec
+
+from deploy.kafka.broker import BrokerUnavailableError, LocalBroker
+
+from ..data import DataSet, load_texts
+from ..plan import Plan
+from ..report import Speed, progress, speed_cells, speed_columns, table
+from .topics import Topics
+from .watch import WARM_UP_SHARE, steady_speed, watch
+
+CONTENDERS = {
+    "confluent": ["streamnb", "scikit-learn", "VW", "no model"],
+    "kafka-python": ["streamnb", "river", "no model"],
+}
+FIELDS = {"id", "status", "label", "probability", "probabilities", "model", "origin"}
+TITLE = "Through Kafka"
+METHOD = f"""\
+Each model learns the first 80% of a set, and then predicts the rest, repeated under distinct ids,
+from a full topic. All write the same JSON fields. The rate is the growth of the output topic after
+its first {WARM_UP_SHARE:.0%}, so start-up counts for nobody. CPU time is the program's, without the
+broker's. The ratio is streamnb's rate over the row's, with the same client."""
+
+
+def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
+    with ExitStack() as stack:
+        try:
+            given = os.environ.get("STREAMNB_TEST_BOOTSTRAP")
+            bootstrap = given or stack.enter_context(LocalBroker()).bootstrap
+        except BrokerUnavailableError as error:
+            yield f"## {TITLE}\n\nSkipped: STREAMNB_TEST_BOOTSTRAP is unset, and {error}."
+            return
+        topics = stack.enter_context(closing(Topics(bootstrap)))
+        sets = load_texts(names, plan.records)
+        rows = [row for data in sets for row in _compare(topics, data, plan)]
+    yield table(TITLE, METHOD, ["Data", "Client", "Model", *speed_columns("Messages")], rows)
+
+
+def _compare(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
+    cut = len(data.labels) * 4 // 5
+    training = data.part(slice(cut))
+    with (
+        topics.new(_labeled(training)) as labeled,
+        topics.new(_unlabeled(data.messages[cut:], plan)) as source,
+    ):
+
+        def measure(client: str, model: str) -> Speed | None:
+            progress(f"Timing {client} with {model} on {data.name}")
+            with topics.new() as output, topics.new() as dead, tempfile.TemporaryDirectory() as tmp:
+                if model == "streamnb":
+                    command = ["streamnb.consumers", "run", "--bootstrap", topics.bootstrap]
+                    command += ["--labeled", labeled, "--unlabeled", source, "--output", output]
+                    command += ["--dead-letters", dead, "--state", tmp, "--client", client]
+                else:
+                    file = Path(tmp, "training.json")
+                    file.write_bytes(msgspec.json.encode(training))
+                    command = ["benchmarks.kafka.peer", client, model, str(file)]
+                    command += [topics.bootstrap, source, output]
+                samples = watch(
+                    [sys.executable, "-m", *command],
+                    lambda: topics.size(output),
+                    topics.size(source),
+                    plan.watch_seconds,
+                )
+                first = msgspec.json.decode(topics.first(output))
+            if first.keys() != FIELDS or first["label"] not in training.classes:
+                raise SystemExit(f"{client} with {model} wrote {first}, which is not comparable")
+            return steady_speed(samples)
+
+        measure("confluent", "no model")  # Warms up the broker's JIT compiler and page cache.
+        for client, models in CONTENDERS.items():
+            speeds = {model: measure(client, model) for model in models}
+            for model, speed in speeds.items():
+                yield [data.name, client, model, *speed_cells(speed, speeds["streamnb"])]
+
+
+def _labeled(data: DataSet) -> Iterator[bytes]:
+    for number, (text, label) in enumerate(zip(data.messages, data.labels, strict=True)):
+        yield msgspec.json.encode({"id": f"l{number}", "text": text, "label": label})
+
+
+def _unlabeled(texts: Sequence[str], plan: Plan) -> Iterator[bytes]:
+    room = plan.topic_bytes
+    for number, text in zip(range(plan.topic_records), itertools.cycle(texts)):
+        value = msgspec.json.encode({"id": f"m{number}", "text": text})
+        if (room := room - len(value)) < 0:
+            return
+        yield value

@@ -1,0 +1,46 @@
+"""Throwaway topics of one partition, filled and watched from outside the program under test."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+_TIMEOUT = 30
+
+
+class Topics:
+    def __init__(self, bootstrap: str) -> None:
+        self.bootstrap = bootstrap
+        broker = {"bootstrap.servers": bootstrap}
+        self._admin = AdminClient(broker)
+        self._producer = Producer(broker)
+        self._consumer = Consumer(broker | {"group.id": "bench", "enable.auto.commit": False})
+
+    @contextmanager
+    def new(self, values: Iterable[bytes] = ()) -> Iterator[str]:
+        name = f"bench-{uuid.uuid4().hex[:8]}"
+        self._admin.create_topics([NewTopic(name, 1)])[name].result(_TIMEOUT)
+        try:
+            for value in values:
+                self._producer.produce(name, value)
+                while len(self._producer) > 50_000:
+                    self._producer.poll(0.01)
+            self._producer.flush()
+            yield name
+        finally:
+            self._admin.delete_topics([name])[name].result(_TIMEOUT)
+
+    def size(self, name: str) -> int:
+        return int(self._consumer.get_watermark_offsets(TopicPartition(name, 0), _TIMEOUT)[1])
+
+    def first(self, name: str) -> bytes:
+        self._consumer.assign([TopicPartition(name, 0, 0)])
+        value = self._consumer.poll(_TIMEOUT).value()
+        self._consumer.unassign()
+        return value
+
+    def close(self) -> None:
+        self._consumer.close()
+        del self._admin, self._producer  # Or they would report the broker's end as an error.
