@@ -10,6 +10,7 @@ import click
 
 from streamnb.errors import SettingsError, StreamNBError
 
+from .demo import demo
 from .evaluate import evaluate
 from .inspect import inspect
 from .learn import learn
@@ -20,7 +21,7 @@ from .send import send
 
 
 @click.group(
-    commands=[run, send, learn, predict, evaluate, inspect],
+    commands=[demo, run, send, learn, predict, evaluate, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="streamnb")

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.consumers.conftest import bootstrap  # noqa: F401
-
 pytest.importorskip("vowpalwabbit", reason="the bench extra is not installed")
 
 from benchmarks.kafka.watch import Sample, steady_speed
@@ -17,7 +15,7 @@ from benchmarks.kafka.watch import Sample, steady_speed
 def table_rows(*arguments, **variables):
     output = subprocess.check_output(
         [sys.executable, "-m", "benchmarks", *arguments, "--quick", "--data", "synthetic-short"],
-        cwd=Path(__file__).parents[1],
+        cwd=Path(__file__).parents[2],
         env=os.environ | {"STREAMNB_DATA": ""} | variables,
         text=True,
     )
@@ -33,7 +31,7 @@ def test_every_library_is_timed_and_learns():
     assert max(ours, river, vw) < 30  # The error of always answering "ham".
 
 
-def test_every_kafka_program_writes_comparable_predictions(bootstrap):  # noqa: F811
+def test_every_kafka_program_writes_comparable_predictions(bootstrap):
     rows = table_rows("kafka", STREAMNB_TEST_BOOTSTRAP=bootstrap)
     assert [client for client, model, *_ in rows if model == "streamnb"] == [
         "confluent",
