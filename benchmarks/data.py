@@ -41,7 +41,10 @@ def exists(name: str) -> bool:
 
 
 def load(name: str, limit: int | None) -> DataSet:
-    rows = list(itertools.islice(_invent(name) if name in SYNTHETIC_SETS else _read(name), limit))
+    """A limited set is spread over the file, whose start may hold a single class."""
+    rows = list(_invent(name) if name in SYNTHETIC_SETS else _read(name))
+    if limit and limit < len(rows):
+        rows = [rows[step * len(rows) // limit] for step in range(limit)]
     return DataSet(name, [message for message, _ in rows], [label for _, label in rows])
 
 

@@ -30,7 +30,7 @@ def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
     rows = _compare(
         load_texts(names, plan.single_records), models, _learn_each, _predict_each, plan
     )
-    title = f"Library, one at a time, on the first {plan.single_records:,} messages"
+    title = f"Library, one at a time, on {plan.single_records:,} messages of each set"
     yield table(title, METHOD, COLUMNS, rows)
 
 

@@ -21,7 +21,7 @@ FULL = Plan(
     watch_seconds=5,
 )
 QUICK = Plan(
-    records=200,
+    records=500,
     single_records=50,
     repeat_seconds=0,
     topic_records=60_000,
