@@ -3,25 +3,57 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from streamnb.errors import InputError, ModelFileError, SettingsError, StreamNBError
+from streamnb.errors import (
+    FieldWarning,
+    InputError,
+    ModelFileError,
+    ModelFullError,
+    SettingsError,
+    StreamNBError,
+)
 
 if TYPE_CHECKING:
+    from streamnb.decisions import LossTable
+    from streamnb.models.aode import AODE
+    from streamnb.models.bernoulli import BernoulliNB
+    from streamnb.models.categorical import CategoricalNB
     from streamnb.models.classifier import Classifier
+    from streamnb.models.gaussian import GaussianNB
+    from streamnb.models.multinomial import ComplementNB, HybridNB, MultinomialNB
     from streamnb.storage.folder import load
 
 __all__ = [
+    "AODE",
+    "BernoulliNB",
+    "CategoricalNB",
     "Classifier",
+    "ComplementNB",
+    "FieldWarning",
+    "GaussianNB",
+    "HybridNB",
     "InputError",
+    "LossTable",
     "ModelFileError",
+    "ModelFullError",
+    "MultinomialNB",
     "SettingsError",
     "StreamNBError",
     "load",
 ]
 
-MODELS = {"Classifier": "models.classifier"}
+MODELS = {
+    "Classifier": "models.classifier",
+    "MultinomialNB": "models.multinomial",
+    "BernoulliNB": "models.bernoulli",
+    "ComplementNB": "models.multinomial",
+    "HybridNB": "models.multinomial",
+    "CategoricalNB": "models.categorical",
+    "GaussianNB": "models.gaussian",
+    "AODE": "models.aode",
+}
 
 # Imported on first use, so that the command line starts without NumPy and Numba.
-_HOMES = {**MODELS, "load": "storage.folder"}
+_HOMES = {**MODELS, "LossTable": "decisions", "load": "storage.folder"}
 
 
 def __getattr__(name: str) -> Any:

@@ -19,3 +19,11 @@ class ModelFileError(StreamNBError):
 
 class DamagedFileError(ModelFileError):
     """A model file is cut short or does not match its checksum."""
+
+
+class ModelFullError(StreamNBError, ValueError):
+    """A model that cannot evict has no room for more features."""
+
+
+class FieldWarning(UserWarning):
+    """A field is probably not being read as its sender means it."""

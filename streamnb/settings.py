@@ -1,11 +1,14 @@
 """Checks and normal forms for the settings of models."""
 
+import math
+import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from streamnb.errors import SettingsError
 
 DEFAULT_MEMORY = "256MB"
+MAX_NGRAM = 8
 
 _MEMORY_RANGE = range(10**6, 64 * 10**9 + 1)
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmg])(i?))?b?", re.IGNORECASE)
@@ -29,3 +32,25 @@ def memory_bytes(memory: int | str) -> int:
 def names(value: str | int | Iterable[str | int]) -> list[str]:
     """One name or many, sorted, so that equal settings compare equal."""
     return sorted({str(name) for name in ([value] if isinstance(value, str | int) else value)})
+
+
+def at_least_zero(value: float, name: str) -> float:
+    if not (isinstance(value, numbers.Real) and 0 <= value < math.inf):
+        raise SettingsError(f"{name} must be a number from 0 up, not {value!r}")
+    return float(value)
+
+
+def size_range(value: int | Sequence[int] | None, name: str) -> list[int] | None:
+    """The smallest and largest size of an n-gram. One number is the largest.
+
+    >>> size_range(2, "ngrams"), size_range((3, 5), "char_ngrams")
+    ([1, 2], [3, 5])
+    """
+    match value:
+        case None:
+            return None
+        case int():
+            return size_range((1, value), name)
+        case [int(low), int(high)] if 1 <= low <= high <= MAX_NGRAM:
+            return [low, high]
+    raise SettingsError(f"{name} must be two sizes from 1 to {MAX_NGRAM}, such as (1, 2)")

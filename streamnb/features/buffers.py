@@ -8,8 +8,8 @@ import numpy as np
 from streamnb.features.keys import Key
 from streamnb.jit import Array, at, inline, routine, signed
 
-# What a number in a dict or matrix means.
-BINNED, AMOUNT, CATEGORICAL = range(3)
+# What a number in a dict or matrix means. CATEGORICAL precedes each value with its field's key.
+BINNED, COUNTED, MEASURED, CATEGORICAL = range(4)
 
 # Places keys in hash tables. It never changes a result, and being secret it keeps crafted
 # keys from piling up in one place.
@@ -25,12 +25,12 @@ class Reading(NamedTuple):
     stop_words: Array
     dictionary: Array  # Empty when any feature is welcome.
     numbers: int
-    rich: bool  # The default model's recipe, in place of plain n-grams.
-    min_words: int
-    max_words: int
-    min_characters: int
-    max_characters: int
-    max_stop_words: int  # The most tokens in one stop word.
+    rich: bool = True  # The default model's recipe, in place of plain n-grams.
+    min_words: int = 0
+    max_words: int = 0
+    min_characters: int = 0
+    max_characters: int = 0
+    max_stop_words: int = 0  # The most tokens in one stop word.
 
 
 class Output(NamedTuple):

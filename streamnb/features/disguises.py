@@ -24,11 +24,6 @@ def restore_latin(characters: Array, count: int) -> None:
 
     A word of another script has no Latin letter, so real Russian stays Russian.
     """
-    flags = 0
-    for position in range(count):
-        flags |= characters[at(position)]
-    if not flags & LOOKALIKE_MASK:
-        return
     stop = 0
     while stop < count:
         start = stop

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamnb.features import packing
 from streamnb.features.buffers import (
-    AMOUNT,
+    BINNED,
     CATEGORICAL,
     Output,
     Reading,
@@ -28,6 +28,13 @@ class Features(NamedTuple):
     values: Array
     ends: Array
 
+    def part(self, messages: slice) -> "Features":
+        return self._replace(ends=self.ends[messages.start : messages.stop + 1])
+
+    def flat(self) -> slice:
+        """The places in `keys` and `values` that are in use."""
+        return slice(self.ends[0], self.ends[-1])
+
 
 @routine
 def widest(bounds: Array) -> int:
@@ -41,7 +48,7 @@ def widest(bounds: Array) -> int:
 @routine
 def _emit_tokens(
     reading: Reading, data: bytes, position: int, scratch: Scratch, out: Output, count: int
-) -> int:
+) -> tuple[int, int]:
     """Features of a list of tokens. Its spans count tokens in place of bytes."""
     _, tokens, _, position = packing.read(data, position)
     for token in range(tokens):
@@ -49,7 +56,7 @@ def _emit_tokens(
         scratch.tokens[token] = hash_string(data, position - length, position)
         scratch.characters[token] = token << 32
         scratch.starts[token], scratch.stops[token] = token, token + 1
-    return emit_phrases(reading, scratch, tokens, out, count)
+    return emit_phrases(reading, scratch, tokens, out, count), position
 
 
 @routine
@@ -60,15 +67,17 @@ def _emit_field(
     kind, length, number, end = packing.read(data, position)
     if kind == packing.MISSING:
         return count, end
+    if kind == packing.LIST:
+        return _emit_tokens(reading, data, position, scratch, out, count)
     if kind == packing.STRING and contains(reading.text_fields, name):
         return emit_text(reading, data, end - length, end, scratch, out, count), end
     if (
         kind == packing.STRING
-        or (kind == packing.BOOLEAN and reading.numbers != AMOUNT)
+        or (kind == packing.BOOLEAN and reading.numbers == BINNED)
         or reading.numbers == CATEGORICAL
         or contains(reading.category_fields, name)
     ):
-        return emit_category(name, hash_item(data, position)[0], out, count), end
+        return emit_category(reading.numbers, name, hash_item(data, position)[0], out, count), end
     return emit_number(reading.numbers, name, number, out, count), end
 
 
@@ -80,7 +89,7 @@ def _emit_message(
     if kind == packing.STRING:
         return emit_text(reading, data, end - length, end, scratch, out, count)
     if kind == packing.LIST:
-        return _emit_tokens(reading, data, position, scratch, out, count)
+        return _emit_tokens(reading, data, position, scratch, out, count)[0]
     for field in range(length):
         start = count
         count, end = _emit_field(reading, data, end, scratch, out, count)
@@ -90,7 +99,7 @@ def _emit_message(
 
 
 @routine
-def keep_dictionary(dictionary: Array, out: Output, start: int, stop: int) -> int:
+def _keep_dictionary(dictionary: Array, out: Output, start: int, stop: int) -> int:
     kept = start
     for feature in range(start, stop):
         if contains(dictionary, out.keys[feature]):
@@ -126,7 +135,7 @@ def extract(
             if count + 1 >= room:
                 break
             if len(reading.dictionary):
-                count = keep_dictionary(reading.dictionary, out, ends[message], count)
+                count = _keep_dictionary(reading.dictionary, out, ends[message], count)
             count = ends[message + 1] = merge_repeats(out, ends[message], count, slots, salt)
         else:
             return out.keys, out.values, ends, spans

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamnb.features import keys, packing
-from streamnb.features.buffers import AMOUNT, BINNED, Output, emit
+from streamnb.features.buffers import BINNED, CATEGORICAL, Output, emit
 from streamnb.features.folding import decode
 from streamnb.jit import Array, bits_of, inline, kernel, routine, signed
 
@@ -58,7 +58,10 @@ def hash_item(data: bytes, position: int) -> tuple[keys.Key, int]:
 
 
 @inline
-def emit_category(name: keys.Key, value: keys.Key, out: Output, count: int) -> int:
+def emit_category(meaning: int, name: keys.Key, value: keys.Key, out: Output, count: int) -> int:
+    if meaning == CATEGORICAL:
+        emit(out, count, keys.finish(name, keys.WORD), 1.0, -1, -1)
+        count += 1
     emit(out, count, keys.finish(keys.join(name, value), keys.CATEGORY), 1.0, -1, -1)
     return count + 1
 
@@ -76,7 +79,7 @@ def _emit_bins(name: keys.Key, number: float, out: Output, count: int) -> int:
     while level <= _FINEST_LEVEL:
         dropped = _MANTISSA_BITS - level
         state = keys.join(keys.step(name, level), bits >> dropped)
-        emit(out, count, keys.finish(state, keys.NUMBER), 1.0, -1, level)
+        emit(out, count, keys.finish(state, keys.NUMBER), 1.0, -1, -1)
         count += 1
         if level >= max(4, exponent) and bits & ((1 << dropped) - 1) == 0:
             break
@@ -86,19 +89,20 @@ def _emit_bins(name: keys.Key, number: float, out: Output, count: int) -> int:
 
 @inline
 def emit_number(meaning: int, name: keys.Key, number: float, out: Output, count: int) -> int:
-    if meaning == AMOUNT:
-        emit(out, count, keys.finish(name, keys.WORD), number, -1, -1)
-        return count + 1
     if meaning == BINNED:
         return _emit_bins(name, number, out, count)
-    return emit_category(name, hash_number(0, number), out, count)
+    if meaning == CATEGORICAL:
+        return emit_category(meaning, name, hash_number(0, number), out, count)
+    emit(out, count, keys.finish(name, keys.WORD), number, -1, -1)
+    return count + 1
 
 
 @kernel
-def hash_names(data: bytes) -> Array:
-    """The hash of each name in a packed list."""
+def hash_names(data: bytes) -> tuple[Array, Array]:
+    """The hash of each name in a packed list, and its key as a word."""
     _, count, _, position = packing.read(data, 0)
-    hashes = np.empty(count, np.uint64)
+    hashes, words = np.empty(count, np.uint64), np.empty(count, np.uint64)
     for number in range(count):
         hashes[number], position = hash_item(data, position)
-    return hashes
+        words[number] = keys.finish(hashes[number], keys.WORD)
+    return hashes, words

@@ -3,6 +3,7 @@
 One C call packs any mix of texts, token lists and dicts, so no Python code runs per message.
 """
 
+import itertools
 import math
 import numbers
 from collections.abc import Mapping, Sequence
@@ -19,9 +20,15 @@ MAX_NUMBER = 1e150  # Squares of numbers must stay finite.
 
 STRING, INTEGER, FLOAT, BOOLEAN, MISSING, LIST, MAP, OTHER = range(8)
 
-_BAD_MESSAGE, _BAD_NAME, _BAD_VALUE, _BAD_NUMBER, _NEGATIVE, _NOT_NUMBER, _TOO_LARGE = range(1, 8)
+# What a model can read, beside dicts of numbers from zero up.
+NEGATIVES, CATEGORIES, TEXT, TOKEN_FIELDS = 1, 2, 4, 8
+
+_BAD_MESSAGE, _BAD_NAME, _BAD_VALUE, _BAD_NUMBER = range(1, 5)
+_NEGATIVE, _NOT_NUMBER, _NOT_DICT, _TOO_LARGE = range(5, 9)
+_PROBLEM_CODES = 16
 _PROBLEMS = {
-    _BAD_MESSAGE: "a message must be a string, a dict or a list of string tokens",
+    _BAD_MESSAGE: "a message must be a string or a dict",
+    _NOT_DICT: "this model reads features and not text; give it a dict, or use a text model",
     _BAD_NAME: "a feature name must be a string, an integer or a tuple of strings",
     _BAD_VALUE: "feature {} must be a number, a string, a boolean or missing",
     _BAD_NUMBER: f"feature {{}} must be a finite number of at most {MAX_NUMBER:g}",
@@ -54,21 +61,43 @@ def _plain(value: Any) -> Any:
 _encode = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number").encode
 
 
-def pack(messages: Sequence[Any], negatives: bool = True, strings: bool = True) -> Packed:
-    """Pack and check messages. The flags say what a model can read."""
+def encoded(value: Any) -> bytes:
     try:
-        data = _encode(messages)
+        return _encode(value)
     except UnicodeEncodeError:
         raise InputError("the text holds a lone surrogate, so it is not valid Unicode") from None
     except (TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"cannot read the message: {error}") from None
+
+
+def _refusal(problem: int, message: Any, where: str = "") -> InputError:
+    field, problem = divmod(problem, _PROBLEM_CODES)
+    name = f"{list(message)[field]!r:.80}" if isinstance(message, Mapping) and message else ""
+    return InputError(where + _PROBLEMS[problem].format(name))
+
+
+def pack(messages: Sequence[Any], allowed: int = TEXT) -> Packed:
+    """Pack messages, and check that they hold only what is `allowed`."""
+    data = encoded(messages)
     starts = np.empty(len(messages) + 1, np.int64)
-    problem, message, field = _check(data, starts, negatives, strings)
+    problem, number = _check_all(data, starts, allowed)
     if problem:
-        name = f"{list(messages[message])[field]!r:.80}" if field >= 0 else ""
-        where = f"message {message}: " if len(messages) > 1 else ""
-        raise InputError(where + _PROBLEMS[problem].format(name))
+        where = f"message {number}: " if len(messages) > 1 else ""
+        raise _refusal(problem, messages[number], where)
     return Packed(data, starts)
+
+
+def pack_one(message: Any, allowed: int) -> bytes:
+    data = encoded(message)
+    if problem := _check_one(data, allowed):
+        raise _refusal(problem, message)
+    return data
+
+
+def join(messages: Sequence[bytes]) -> Packed:
+    """A batch of what `pack_one` returned."""
+    starts = np.array([0, *itertools.accumulate(map(len, messages))])
+    return Packed(b"".join(messages), starts)
 
 
 @inline
@@ -79,7 +108,7 @@ def _big_endian(data: bytes, position: int, size: int) -> int:
     return value
 
 
-@routine
+@inline
 def read(data: bytes, position: int) -> tuple[int, int, float, int]:
     """The item at `position`: its type, its length or whole value, its number, and its end.
 
@@ -127,41 +156,55 @@ def _skip_strings(data: bytes, position: int, count: int) -> int:
     return position
 
 
-@routine
-def _check_field(data: bytes, position: int, negatives: bool, strings: bool) -> tuple[int, int]:
+@inline
+def _check_field(data: bytes, position: int, allowed: int) -> tuple[int, int]:
     kind, length, _, position = read(data, position)
     if kind == LIST:
         position = _skip_strings(data, position, length)
     if position < 0 or kind in (FLOAT, MISSING, MAP, OTHER):
         return _BAD_NAME, position
-    kind, _, number, position = read(data, position)
+    kind, length, number, position = read(data, position)
+    if kind == LIST and allowed & TOKEN_FIELDS:
+        position = _skip_strings(data, position, length)
+        return _BAD_VALUE if position < 0 else 0, position
     if kind >= LIST:
         return _BAD_VALUE, position
     if abs(number) > MAX_NUMBER:
         return _BAD_NUMBER, position
-    if number < 0 and not negatives:
+    if number < 0 and not allowed & NEGATIVES:
         return _NEGATIVE, position
-    return _NOT_NUMBER if kind == STRING and not strings else 0, position
+    return _NOT_NUMBER if kind == STRING and not allowed & CATEGORIES else 0, position
+
+
+@routine
+def _check(data: bytes, start: int, allowed: int) -> tuple[int, int]:
+    """A message's first problem or 0, with its field in the upper bits, and the message's end."""
+    kind, length, _, position = read(data, start)
+    if kind == MAP:
+        for field in range(length):
+            problem, position = _check_field(data, position, allowed)
+            if problem:
+                return problem + field * _PROBLEM_CODES, position
+    elif kind == LIST:
+        position = _skip_strings(data, position, length)
+    if position < 0 or kind in (INTEGER, FLOAT, BOOLEAN, OTHER):
+        return _BAD_MESSAGE, position
+    if kind in (STRING, LIST) and not allowed & TEXT:
+        return _NOT_DICT, position
+    return _TOO_LARGE if position - start > MAX_MESSAGE_BYTES else 0, position
 
 
 @kernel
-def _check(data: bytes, starts: Array, negatives: bool, strings: bool) -> tuple[int, int, int]:
-    """Fill `starts`. Returns the first problem with its message and field, or a zero problem."""
-    position = starts[0] = read(data, 0)[3]
-    for message in range(len(starts) - 1):
-        kind, length, _, position = read(data, position)
-        if kind == MAP:
-            for field in range(length):
-                problem, position = _check_field(data, position, negatives, strings)
-                if problem:
-                    return problem, message, field
-        elif kind == LIST:
-            position = _skip_strings(data, position, length)
-        if position < 0 or kind in (INTEGER, FLOAT, BOOLEAN, OTHER):
-            return _BAD_MESSAGE, message, -1
-        if kind in (STRING, LIST) and not strings:
-            return _BAD_MESSAGE, message, -1
-        if position - starts[message] > MAX_MESSAGE_BYTES:
-            return _TOO_LARGE, message, -1
-        starts[message + 1] = position
-    return 0, 0, 0
+def _check_one(data: bytes, allowed: int) -> int:
+    return _check(data, signed(0), allowed)[0]
+
+
+@kernel
+def _check_all(data: bytes, starts: Array, allowed: int) -> tuple[int, int]:
+    """Fill `starts`. Returns the first problem and the number of its message."""
+    starts[0] = read(data, signed(0))[3]
+    for number in range(len(starts) - 1):
+        problem, starts[number + 1] = _check(data, starts[number], allowed)
+        if problem:
+            return problem, number
+    return 0, 0

@@ -1,63 +1,28 @@
-"""Turns what users pass into features, in chunks that fit the processor's cache."""
+"""Turns whatever users pass, from one string to a DataFrame, into features."""
 
-import itertools
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from streamnb.errors import InputError
-from streamnb.features.buffers import BINNED, SALT, Reading
+from streamnb.features import matrices, packing
+from streamnb.features.batch import Batch
+from streamnb.features.buffers import BINNED, CATEGORICAL, COUNTED, MEASURED, SALT, Reading
 from streamnb.features.characters import character_table
 from streamnb.features.extraction import Features, extract
 from streamnb.features.fields import hash_names
-from streamnb.features.packing import pack
+from streamnb.features.packing import CATEGORIES, NEGATIVES, TEXT, TOKEN_FIELDS
+from streamnb.features.words import Words
 from streamnb.jit import Array
 
-_CHUNK_BYTES = 64 << 10
-_THREADS = min(os.cpu_count() or 1, 4)
 _NO_KEYS = np.zeros(0, np.uint64)
-
-
-class Batch(NamedTuple):
-    """Checked messages, whose features are computed a chunk at a time."""
-
-    size: int
-    chunks: list[slice]
-    features: Callable[[slice], Features]
-
-    def in_order(self) -> Iterator[tuple[slice, Features]]:
-        """Each chunk with its features, while another thread prepares the next one."""
-        if len(self.chunks) < 3 or _THREADS == 1:
-            for chunk in self.chunks:
-                yield chunk, self.features(chunk)
-            return
-        with ThreadPoolExecutor(1) as pool:
-            ready = pool.submit(self.features, self.chunks[0])
-            for chunk, following in itertools.pairwise(self.chunks):
-                current, ready = ready, pool.submit(self.features, following)
-                yield chunk, current.result()
-            yield self.chunks[-1], ready.result()
-
-    def in_parallel(self, work: Callable[[slice, Features], object]) -> None:
-        """Call `work` on each chunk with its features, in any order."""
-        waiting = iter(self.chunks)
-
-        def drain() -> None:
-            for chunk in waiting:
-                work(chunk, self.features(chunk))
-
-        helpers = min(_THREADS, len(self.chunks) // 2) - 1
-        if helpers < 1:
-            return drain()
-        with ThreadPoolExecutor(helpers) as pool:
-            running = [pool.submit(drain) for _ in range(helpers)]
-            drain()
-            for future in running:
-                future.result()
-        return None
+_ALLOWED = {
+    BINNED: NEGATIVES | CATEGORIES | TEXT,
+    COUNTED: CATEGORIES | TEXT,
+    MEASURED: NEGATIVES,
+    CATEGORICAL: NEGATIVES | CATEGORIES,
+}
 
 
 def as_list(values: Iterable[Any], what: str) -> Sequence[Any]:
@@ -68,48 +33,120 @@ def as_list(values: Iterable[Any], what: str) -> Sequence[Any]:
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
 
-def _field_keys(names: Sequence[str]) -> Array:
-    return np.sort(hash_names(pack(names).data)) if names else _NO_KEYS
+def _field_hashes(names: Iterable[str]) -> Array:
+    return np.sort(hash_names(packing.encoded(list(names)))[0])
 
 
 class Reader:
-    def __init__(self, text: Sequence[str], categorical: Sequence[str]) -> None:
+    """`numbers` is what a number means. Without `words`, text follows the default recipe."""
+
+    def __init__(
+        self,
+        numbers: int,
+        text: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        words: Words | None = None,
+        negatives: bool = False,
+    ) -> None:
+        self._tokenizer = words.tokenizer if words else None
+        self._allowed = (
+            _ALLOWED[numbers] | NEGATIVES * negatives | TOKEN_FIELDS * bool(self._tokenizer)
+        )
+        self.numbers = numbers
+        self.categorical = frozenset(categorical)
+        self.text_fields = {"text", *text} - self.categorical if self._allowed & TEXT else set()
         self._reading = Reading(
             character_table(),
-            _field_keys([name for name in {"text", *text} if name not in categorical]),
-            _field_keys(categorical),
+            _field_hashes(self.text_fields),
+            _field_hashes(categorical),
             _NO_KEYS,
             _NO_KEYS,
-            BINNED,
-            True,
-            0,
-            0,
-            0,
-            0,
-            0,
+            numbers,
         )
+        self.dictionary_size = 0
+        if words:
+            self._reading, self.dictionary_size = words.apply(self._reading)
 
-    def one(self, message: Any) -> Features:
-        data, starts = pack((message,))
-        return Features(*extract(self._reading, data, starts, SALT, False)[:3])
+    def normal(self, message: Any) -> Any:
+        """A message as a string, a dict, a list of tokens or None."""
+        if type(message) not in (str, dict):
+            message = self._from_row(message)
+        if self._tokenizer is None:
+            return message
+        if isinstance(message, dict):
+            return {
+                name: self._tokens(value) if str(name) in self.text_fields else value
+                for name, value in message.items()
+            }
+        return self._tokens(message)
 
-    def many(self, messages: Any) -> Batch:
-        if hasattr(messages, "columns"):
-            messages = messages.to_dict("records")
-        elif getattr(messages, "ndim", 1) == 2:
-            messages = [dict(enumerate(row)) for row in messages.tolist()]
-        data, starts = pack(as_list(messages, "messages"))
+    def _from_row(self, row: Any) -> Any:
+        if isinstance(row, Mapping) or hasattr(row, "iloc"):
+            return dict(row.items())
+        if not isinstance(row, list | tuple | np.ndarray):
+            return row
+        if self.numbers == COUNTED and all(isinstance(token, str) for token in row):
+            return list(row)
+        return dict(enumerate(row))
+
+    def _tokens(self, text: Any) -> Any:
+        if self._tokenizer and isinstance(text, str):
+            return [token for token in self._tokenizer(text) if not token.isspace()]
+        return text
+
+    def pack_one(self, message: Any) -> bytes:
+        """Check and pack a normal message."""
+        return packing.pack_one(message, self._allowed)
+
+    def features(self, packed: packing.Packed) -> Features:
+        return Features(*extract(self._reading, packed.data, packed.starts, SALT, False)[:3])
+
+    def explained(self, message: Any) -> tuple[Features, Array]:
+        """The features of a normal message, and the field and span that each came from."""
+        packed = packing.join([self.pack_one(message)])
+        keys, values, ends, spans = extract(self._reading, *packed, SALT, True)
+        return Features(keys[: ends[1]], values[: ends[1]], ends), spans[: ends[1]]
+
+    def many(self, table: Any) -> tuple[Batch, Sequence[Any]]:
+        """The batch, and its normal messages, or one that stands for the rows of a matrix."""
+        if getattr(table, "ndim", 1) == 2 or hasattr(table, "columns"):
+            names = tuple(table.columns) if hasattr(table, "columns") else range(table.shape[1])
+            if batch := self._matrix(table, names):
+                return batch, [] if self.numbers == COUNTED else [dict.fromkeys(names)]
+            table = _rows(table, names)
+        messages = as_list(table, "messages")
+        if self._tokenizer or not set(map(type, messages)) <= {str, dict}:
+            messages = [self.normal(message) for message in messages]
+        data, starts = packing.pack(messages, self._allowed)
 
         def features(chunk: slice) -> Features:
-            bounds = starts[chunk.start : chunk.stop + 1]
-            return Features(*extract(self._reading, data, bounds, SALT, False)[:3])
+            return self.features(packing.Packed(data, starts[chunk.start : chunk.stop + 1]))
 
-        return Batch(len(starts) - 1, _chunks(starts, _CHUNK_BYTES), features)
+        return Batch(starts, features), messages
+
+    def _matrix(self, table: Any, names: Sequence[Any]) -> Batch | None:
+        """The batch of a table that holds only numbers, unless its columns need more care."""
+        if self.numbers == BINNED or self.categorical or self.dictionary_size:
+            return None
+        if hasattr(table, "tocsr") and self.numbers == COUNTED:
+            return matrices.read_sparse(table, self._allowed)
+        if self.numbers == CATEGORICAL and len(set(getattr(table, "dtypes", ()))) > 1:
+            return None
+        matrix = np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+        if matrix.dtype.kind not in "biuf" or not self._is_exact(matrix):
+            return None
+        return matrices.read_dense(matrix, names, self.numbers, self._allowed)
+
+    def _is_exact(self, matrix: Array) -> bool:
+        """As categories, booleans and huge integers must not pass through floats."""
+        if self.numbers != CATEGORICAL or matrix.dtype.kind == "f" or not matrix.size:
+            return True
+        return matrix.dtype.kind != "b" and max(-int(matrix.min()), int(matrix.max())) < 2**53
 
 
-def _chunks(starts: Array, size: int) -> list[slice]:
-    count = len(starts) - 1
-    if starts[-1] <= size:
-        return [slice(0, count)]
-    cuts = np.searchsorted(starts, np.arange(starts[0], starts[-1], size)).tolist()
-    return [slice(*pair) for pair in itertools.pairwise(sorted({*cuts, count}))]
+def _rows(table: Any, names: Sequence[Any]) -> list[dict[Any, Any]]:
+    if hasattr(table, "columns"):
+        rows = zip(*(table[name].to_list() for name in names), strict=True) if names else ()
+        return [dict(zip(names, row, strict=True)) for row in rows] or [{}] * len(table)
+    rows = (table.toarray() if hasattr(table, "toarray") else table).tolist()
+    return [dict(enumerate(row)) for row in rows]

@@ -2,12 +2,34 @@
 
 from streamnb.features import keys
 from streamnb.features.buffers import Output, Reading, Scratch, contains, emit
-from streamnb.features.characters import DIGIT, MARK, PUNCTUATION, SOLO, SPACE
+from streamnb.features.characters import DIGIT, LOOKALIKE_MASK, MARK, PUNCTUATION, SOLO, SPACE
 from streamnb.features.disguises import close_up, restore_latin
 from streamnb.features.folding import code, fold, kind, origin
-from streamnb.jit import at, inline, routine
+from streamnb.features.hosts import emit_hosts
+from streamnb.features.markup import decode_entities, rejoin_words
+from streamnb.jit import Array, at, inline, routine
 
 _PREFIX_LENGTH = 4
+
+_AMPERSAND, _ANGLE, _HOST, _LOOKALIKE = 1, 2, 4, 8
+
+
+@routine
+def _survey(characters: Array, length: int) -> int:
+    """Which of the rarer passes a text needs. This one is vectorised, and they are not."""
+    present = previous = 0
+    for position in range(length):
+        character = characters[at(position)]
+        point = code(character)
+        doubled = (point == code(previous)) & ((point == ord("/")) | (point == ord("w")))
+        present |= (
+            (point == ord("&")) * _AMPERSAND
+            | (point == ord("<")) * _ANGLE
+            | (doubled | (point == ord("@"))) * _HOST
+            | (character & LOOKALIKE_MASK != 0) * _LOOKALIKE
+        )
+        previous = character
+    return present
 
 
 @routine
@@ -136,12 +158,20 @@ def emit_text(
 ) -> int:
     """Append the features of the text `data[start:stop]`. Returns the new count."""
     length = fold(reading.characters, data, start, stop, scratch.characters)
+    present = _survey(scratch.characters, length)
+    if present & _AMPERSAND:
+        length = decode_entities(reading.characters, scratch.characters, length)
+        present = _survey(scratch.characters, length)
+    if present & _ANGLE:
+        rejoin_words(scratch.characters, length)
     if reading.rich:
         length = close_up(scratch.characters, length)
-    restore_latin(scratch.characters, length)
+    if present & _LOOKALIKE:
+        restore_latin(scratch.characters, length)
     tokens = _scan(scratch, length, SPACE if reading.rich else PUNCTUATION)
     if reading.rich:
-        return _emit_recipe(scratch, tokens, out, count)
+        count = _emit_recipe(scratch, tokens, out, count)
+        return emit_hosts(scratch.characters, length, out, count) if present & _HOST else count
     count = emit_phrases(reading, scratch, tokens, out, count)
     if reading.max_characters:
         count = _emit_fragments(reading, scratch, length, out, count)

@@ -1,21 +1,24 @@
 """The default model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from streamnb.features.buffers import BINNED
 from streamnb.features.extraction import Features
 from streamnb.features.reader import Reader
 from streamnb.jit import Array
-from streamnb.models import correction
-from streamnb.models.base import Model
-from streamnb.models.recipe import INITIAL_KNOBS, OWN_TOTALS, score_messages
+from streamnb.models import correction, recipe
+from streamnb.models.sparse import SparseModel
+from streamnb.models.state import Sections, View
 from streamnb.settings import DEFAULT_MEMORY, names
 from streamnb.statistics.classes import Label
 
+_NO_PREDICTIONS = np.zeros((0, 0))
 
-class Classifier(Model):
+
+class Classifier(SparseModel):
     """Naive Bayes with a small learned correction, for text in any script and for tables.
 
     Parameters
@@ -24,6 +27,8 @@ class Classifier(Model):
         The keys of a dict that hold text. They share one vocabulary with plain strings.
     categorical
         The keys whose numbers name categories, such as postal codes.
+    priors
+        The share of each label in the messages to predict, where it differs from training.
     labels
         The only labels to accept, which catches typos. By default any label starts a class.
     memory
@@ -39,29 +44,29 @@ class Classifier(Model):
 
     """
 
-    _OWN_TOTALS = OWN_TOTALS
+    _OWN_TOTALS = recipe.OWN_TOTALS
 
     def __init__(
         self,
         *,
         text: str | Sequence[str] = ("text",),
         categorical: str | Sequence[str] = (),
+        priors: Mapping[Label, float] | None = None,
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
-        super().__init__(Reader(names(text), names(categorical)), memory, labels)
+        super().__init__(Reader(BINNED, names(text), names(categorical)), priors, labels, memory)
         self.text = text
         self.categorical = categorical
-        self._knobs = np.array(INITIAL_KNOBS)
+        self._knobs = np.array(recipe.INITIAL_KNOBS)
 
     @property
     def settings(self) -> dict[str, Any]:
         return super().settings | {"text": names(self.text), "categorical": names(self.categorical)}
 
-    def _arrays(self) -> dict[str, Array]:
-        return super()._arrays() | {"knobs": self._knobs}
-
-    def _learn(self, features: Features, labels: Array, weights: Array, before: Array) -> None:
+    def _learn(
+        self, features: Features, labels: Array, weights: Array, before: Array = _NO_PREDICTIONS
+    ) -> None:
         totals, knobs = self._classes.totals, self._knobs
         self._fill(
             lambda first: correction.learn_messages(
@@ -69,6 +74,49 @@ class Classifier(Model):
             )
         )
 
-    def _score(self, features: Features, probabilities: Array, known: Array) -> None:
+    def _predict_then_learn(
+        self, features: Features, labels: Array, weights: Array, before: Array
+    ) -> None:
+        if self._priors is None:  # Learning scores each message anyway.
+            self._learn(features, labels, weights, before)
+        else:
+            super()._predict_then_learn(features, labels, weights, before)
+
+    def _log_prior(self, classes: list[Label], weights: Array) -> Array:
+        """The scores already hold the learned prior, so only a fixed one shifts them."""
+        if self._priors is None:
+            return np.zeros(len(classes))
+        shift: Array = super()._log_prior(classes, weights) - self._learned_log_prior(weights)
+        return shift
+
+    def _score(self, terms: None, features: Features, out: Array, known: Array) -> None:
         rows, totals = self._table.rows, self._classes.totals
-        score_messages(rows, totals, self._knobs, features, probabilities, known)
+        recipe.score_messages(rows, totals, self._knobs, features, out, known)
+
+    def _split_score(
+        self, view: View, features: Features, label: int, rival: int
+    ) -> tuple[Array, float]:
+        rows, totals = self._table.rows, self._classes.totals
+        parts, bias = recipe.split_score(rows, totals, self._knobs, features, label, rival)
+        return parts, bias + view.log_prior[label] - view.log_prior[rival]
+
+    def _unlearn(self, features: Features, label: int, weight: float) -> None:
+        super()._unlearn(features._replace(values=np.ones(features.ends[1])), label, weight)
+
+    def _merge(self, other: Any, numbers: Array) -> None:
+        """Counts and energies add, and corrections average by the weight learned."""
+        share, totals, theirs = self._share_of(other), self._classes.totals, other._classes.totals
+        super()._merge(other, numbers)
+        totals[recipe.BIAS] *= 1 - share
+        totals[recipe.BIAS, numbers] += theirs[recipe.BIAS] * share
+        totals[recipe.BIAS_ENERGY, numbers] += theirs[recipe.BIAS_ENERGY]
+        for trust in (recipe.COUNT_TRUST, recipe.CORRECTION_TRUST):
+            self._knobs[trust] += (other._knobs[trust] - self._knobs[trust]) * share
+            self._knobs[trust + 1] += other._knobs[trust + 1]
+
+    def _arrays(self) -> dict[str, Array]:
+        return super()._arrays() | {"knobs": self._knobs}
+
+    def _restore(self, sections: Sections) -> None:
+        super()._restore(sections)
+        sections["knobs"].read_into(self._knobs)

@@ -20,6 +20,7 @@ from streamnb.models.recipe import (
     set_ratios,
 )
 from streamnb.statistics.classes import LABELS, add_label
+from streamnb.statistics.maths import softmax
 from streamnb.statistics.rows import (
     Rows,
     add_cell,
@@ -156,7 +157,7 @@ def learn_messages(
     weights: Array,
     before: Array,
     first: int,
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """Learn from message `first` on. Returns where it stopped and the cells that it lacks."""
     work = new_work(features, totals.shape[1])
     work.scores[:] = 0.0
@@ -167,9 +168,12 @@ def learn_messages(
         find_all(rows, message, work.found)
         learned, cost = affordable(rows, work.found, len(message), 1 + RIVALS)
         if not has_room(rows, cost):
-            return number, cost
+            return number, cost, 0
         live = set_ratios(totals, work)
-        known = score(rows, totals, knobs, message, live, work) if live else 0
+        known = 0
+        if live:
+            known = score(rows, totals, knobs, message, live, work)
+            softmax(work.scores)
         for other in range(len(work.scores) if len(before) else 0):
             before[number, at(other)] = work.scores[at(other)]
         if weight == 0:
@@ -180,4 +184,4 @@ def learn_messages(
             squares = _step_classes(totals, knobs, label, weight, work)
         _update_rows(rows, message[:learned], wanted[:count], weight, squares, live, work)
         add_label(totals, label, weight, weight * learned)
-    return len(labels), 0
+    return len(labels), 0, 0

@@ -9,7 +9,7 @@ from streamnb.features import keys
 from streamnb.features.extraction import Features, widest
 from streamnb.jit import Array, at, inline, kernel, routine
 from streamnb.statistics.classes import LABELS, MASS, OWN, WEIGHT, count_live
-from streamnb.statistics.maths import quick_log, softmax
+from streamnb.statistics.maths import quick_log
 from streamnb.statistics.rows import Rows, find_all
 
 SMOOTHING = 0.3
@@ -36,7 +36,7 @@ class Work(NamedTuple):
     ratio: Array  # By class: what one count is worth, against the smoothing.
     counted: Array  # By class: the naive Bayes score.
     corrected: Array  # By class: the correction.
-    scores: Array  # By class: the final score, and then the probability.
+    scores: Array  # By class: the final score. Learning makes it a probability, then a gradient.
 
 
 @kernel
@@ -127,6 +127,12 @@ def normalise(live: int, known: int, squares: float, work: Work) -> None:
         work.corrected[at(label)] *= correction_scale
 
 
+@inline
+def _trusted(knobs: Array, work: Work, label: int) -> float:
+    counted, corrected = work.counted[at(label)], work.corrected[at(label)]
+    return float(knobs[COUNT_TRUST] * counted + knobs[CORRECTION_TRUST] * corrected)
+
+
 @routine
 def score(rows: Rows, totals: Array, knobs: Array, message: Array, live: int, work: Work) -> int:
     """Fill `work` for a message whose rows are found. Returns how many features are known."""
@@ -139,12 +145,7 @@ def score(rows: Rows, totals: Array, knobs: Array, message: Array, live: int, wo
         elif known == 0:
             work.scores[at(label)] = math.log(totals[WEIGHT, at(label)])
         else:
-            work.scores[at(label)] = (
-                knobs[COUNT_TRUST] * work.counted[at(label)]
-                + knobs[CORRECTION_TRUST] * work.corrected[at(label)]
-                + totals[BIAS, at(label)]
-            )
-    softmax(work.scores, len(work.scores))
+            work.scores[at(label)] = _trusted(knobs, work, label) + totals[BIAS, at(label)]
     return known
 
 
@@ -154,9 +155,30 @@ def score_messages(
 ) -> None:
     work = new_work(features, totals.shape[1])
     live = set_ratios(totals, work)
-    for number in range(len(out) if live else 0):
+    for number in range(len(out)):
         message = features.keys[features.ends[number] : features.ends[number + 1]]
         find_all(rows, message, work.found)
         known[number] = score(rows, totals, knobs, message, live, work)
         for label in range(len(work.scores)):
             out[number, at(label)] = work.scores[at(label)]
+
+
+@kernel
+def split_score(
+    rows: Rows, totals: Array, knobs: Array, features: Features, label: int, rival: int
+) -> tuple[Array, float]:
+    """What each feature of one message adds to the odds of a label, and what the biases add."""
+    work = new_work(features, totals.shape[1])
+    message = features.keys[: features.ends[1]]
+    live = set_ratios(totals, work)
+    find_all(rows, message, work.found)
+    padded = is_padded(rows, message, work)
+    known, squares = gather(rows, message, (0, len(message)), padded, live, work)
+    parts = np.zeros(len(message))
+    if not known:
+        return parts, math.log(totals[WEIGHT, label] / totals[WEIGHT, rival])
+    for feature in range(len(message)):
+        gather(rows, message, (feature, feature + 1), padded, live, work)
+        normalise(live, known, squares, work)
+        parts[feature] = _trusted(knobs, work, label) - _trusted(knobs, work, rival)
+    return parts, totals[BIAS, label] - totals[BIAS, rival]

@@ -1,13 +1,13 @@
 """The classes that a model has met, and its totals for each."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from streamnb.errors import InputError
-from streamnb.jit import Array, at, inline
+from streamnb.errors import InputError, SettingsError
+from streamnb.jit import Array, at, inline, kernel
 
 Label = str | int | bool
 
@@ -22,7 +22,7 @@ WEIGHT, LABELS, MASS, OWN = range(4)
 def plain_label(label: Any) -> Label:
     if isinstance(label, np.generic):
         label = label.item()
-    if isinstance(label, bool):
+    if type(label) is int or type(label) is bool:
         return label
     if isinstance(label, str):
         return str.__str__(label)
@@ -39,18 +39,23 @@ def class_name(label: Any) -> str:
 
 
 class Classes:
-    """Numbers classes in the order first seen. `allowed` lists the only ones to accept."""
+    """Numbers classes in the order first seen. A label must be in each list that is given."""
 
-    def __init__(self, own_totals: int, allowed: Sequence[Label] | None) -> None:
+    def __init__(self, own_totals: int, *allowed: Collection[Label] | None) -> None:
         self.labels: list[Label] = []
         self.numbers: dict[str, int] = {}
         self.totals = np.zeros((OWN + own_totals, 0))
-        self._allowed = None if allowed is None else dict.fromkeys(map(class_name, allowed))
+        if any(isinstance(labels, str) for labels in allowed):
+            raise SettingsError("labels must be a list, such as ['ham', 'spam']")
+        self._allowed = [set(map(class_name, labels)) for labels in allowed if labels is not None]
 
     def live(self) -> Array:
         """The numbers of the classes that hold at least one label."""
         live: Array = self.totals[LABELS].nonzero()[0]
         return live
+
+    def number(self, label: Any) -> int | None:
+        return self.numbers.get(label if type(label) is str else class_name(label))
 
     def number_all(self, labels: Sequence[Any]) -> Array:
         """The number of each label. New classes are added, unless one of them is refused."""
@@ -75,9 +80,10 @@ class Classes:
     def _check(self, name: str, number: int) -> None:
         if not name.strip() or len(name) > MAX_LABEL_LENGTH or not _is_unicode(name):
             raise InputError(f"a label must be 1 to {MAX_LABEL_LENGTH} characters: {name!r:.80}")
-        if self._allowed is not None and name not in self._allowed:
-            allowed = ", ".join(self._allowed)
-            raise InputError(f"label {name!r} is not one of the allowed labels: {allowed:.200}")
+        for allowed in self._allowed:
+            if name not in allowed:
+                listed = ", ".join(sorted(allowed))
+                raise InputError(f"label {name!r} is not one of the allowed labels: {listed:.200}")
         if number >= MAX_CLASSES:
             raise InputError(
                 f"label {name!r} would pass the limit of {MAX_CLASSES:,} classes; "
@@ -104,11 +110,18 @@ def add_label(totals: Array, label: int, weight: float, mass: float) -> None:
     totals[MASS, label] += mass
 
 
-@inline
-def remove_label(totals: Array, label: int, weight: float, mass: float) -> None:
+def remove_label(totals: Array, label: int, weight: float, mass: float) -> bool:
+    """Returns whether that emptied the class."""
     totals[WEIGHT, label] -= weight
     totals[LABELS, label] = max(totals[LABELS, label] - 1, 1)
     totals[MASS, label] = max(totals[MASS, label] - mass, 0)
     if totals[WEIGHT, label] <= weight * 1e-9:
-        for row in range(totals.shape[0]):
-            totals[row, label] = 0
+        totals[:, label] = 0
+    return not totals[LABELS, label]
+
+
+@kernel
+def add_labels(totals: Array, labels: Array, weights: Array) -> None:
+    for number in range(len(labels)):
+        if weights[number]:
+            add_label(totals, labels[number], weights[number], 0.0)

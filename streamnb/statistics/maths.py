@@ -2,7 +2,12 @@
 
 import math
 
-from streamnb.jit import Array, at, bits_of, float_of, inline, routine
+from streamnb.jit import Array, at, bits_of, float_of, inline, kernel, routine
+
+# Stands in for a smoothing or a prior of zero, so that logarithms stay finite. Where only some
+# classes are impossible they get exactly 0, and where all are, the least impossible one wins.
+ALMOST_ZERO = 1e-300
+_IMPOSSIBLE = -600.0
 
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _LOG_2 = math.log(2)
@@ -10,25 +15,36 @@ _LOG_2 = math.log(2)
 
 @inline
 def quick_log(value: float) -> float:
-    """The logarithm of a positive, normal number, to within 1e-9, several times sooner."""
+    """The logarithm of a positive, normal number, to within 1e-12, several times sooner."""
     exponent = (bits_of(value) - _SQRT_HALF_BITS) >> 52
     mantissa = float_of(bits_of(value) - (exponent << 52))
     ratio = (mantissa - 1) / (mantissa + 1)
     square = ratio * ratio
-    series = (2 + square * (2 / 3)) + square * square * (2 / 5 + square * (2 / 7 + square * 2 / 9))
+    fourth = square * square
+    series = (2 + square * (2 / 3)) + fourth * (
+        (2 / 5 + square * (2 / 7)) + fourth * ((2 / 9 + square * (2 / 11)) + fourth * (2 / 13))
+    )
     return exponent * _LOG_2 + ratio * series
 
 
 @routine
-def softmax(scores: Array, classes: int) -> None:
-    """Turn log scores into probabilities, in place. If all are impossible, all are equal."""
+def softmax(scores: Array) -> None:
+    """Turn log scores, of which one at least is finite, into probabilities in place."""
     top = -math.inf
-    for label in range(classes):
-        top = max(top, scores[at(label)])
+    for score in scores:
+        top = max(top, score)
     total = 0.0
-    for label in range(classes):
-        score = scores[at(label)]
-        scores[at(label)] = 1.0 if score == top else math.exp(score - top)
+    for label in range(len(scores)):
+        gap = scores[at(label)] - top
+        scores[at(label)] = 1.0 if gap == 0 else math.exp(gap) if gap > _IMPOSSIBLE else 0.0
         total += scores[at(label)]
-    for label in range(classes):
+    for label in range(len(scores)):
         scores[at(label)] /= total
+
+
+@kernel
+def to_probabilities(log_likelihoods: Array, log_prior: Array) -> None:
+    for scores in log_likelihoods:
+        for label in range(len(scores)):
+            scores[at(label)] += log_prior[at(label)]
+        softmax(scores)

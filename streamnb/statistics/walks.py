@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from streamnb.jit import Array, at, bits_of, inline, kernel, prefetch
-from streamnb.statistics.rows import LOOKAHEAD, ROWS, USED, Rows, home, link
+from streamnb.statistics.rows import LOOKAHEAD, ROWS, USED, Rows, cell_of, home, link, subtract
 
 _GRADE_SHIFT = 49  # Eight grades for each doubling of a count.
 _GRADES = 1 << 14
@@ -72,15 +72,48 @@ def build_index(rows: Rows) -> bool:
 
 
 @kernel
-def live_rows(rows: Rows) -> Array:
-    found = np.empty(rows.state[ROWS], np.int64)
+def count_vocabulary(rows: Rows) -> int:
     row, count = 1, 0
     while row < rows.state[USED]:
-        if rows.cells[row].key:
-            found[count] = row
-            count += 1
+        header = rows.cells[at(row)]
+        count += header.key != 0 and (header.size > 0 or header.energy > 0)
         row = following(rows, row)
-    return found
+    return count
+
+
+@kernel
+def all_counts(rows: Rows) -> tuple[Array, Array]:
+    """The class and count of every cell."""
+    labels, counts = np.empty(rows.state[USED], np.uint16), np.empty(rows.state[USED])
+    row, found = 1, 0
+    while row < rows.state[USED]:
+        for cell in range(row + 1, row + 1 + rows.cells[row].size * (rows.cells[row].key != 0)):
+            labels[found], counts[found] = rows.cells[cell].label, rows.cells[cell].count
+            found += 1
+        row = following(rows, row)
+    return labels[:found], counts[:found]
+
+
+@kernel
+def scale(rows: Rows, counts: float, weights: float, energies: float) -> None:
+    row = 1
+    while row < rows.state[USED]:
+        rows.cells[at(row)].energy *= energies
+        for cell in range(row + 1, row + 1 + rows.cells[at(row)].size):
+            rows.cells[at(cell)].count *= counts
+            rows.cells[at(cell)].weight *= weights
+        row = following(rows, row)
+
+
+@kernel
+def drop_class(rows: Rows, label: int) -> None:
+    row = 1
+    while row < rows.state[USED]:
+        cell = cell_of(rows, row, label)
+        if cell:
+            rows.cells[cell].weight = 0
+            subtract(rows, row, label, np.inf)
+        row = following(rows, row)
 
 
 @inline
