@@ -29,8 +29,10 @@ def memory_bytes(memory: int | str) -> int:
     return size
 
 
-def names(value: str | int | Iterable[str | int]) -> list[str]:
-    """One name or many, sorted, so that equal settings compare equal."""
+def names(value: str | int | Iterable[str | int] | None) -> list[str]:
+    """One name, many or none, sorted, so that equal settings compare equal."""
+    if value is None:
+        return []
     return sorted({str(name) for name in ([value] if isinstance(value, str | int) else value)})
 
 

@@ -50,7 +50,7 @@ class Classifier(SparseModel):
         self,
         *,
         text: str | Sequence[str] = ("text",),
-        categorical: str | Sequence[str] = (),
+        categorical: str | Sequence[str] | None = None,
         priors: Mapping[Label, float] | None = None,
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
@@ -112,7 +112,7 @@ class Classifier(SparseModel):
         totals[recipe.BIAS_ENERGY, numbers] += theirs[recipe.BIAS_ENERGY]
         for trust in (recipe.COUNT_TRUST, recipe.CORRECTION_TRUST):
             self._knobs[trust] += (other._knobs[trust] - self._knobs[trust]) * share
-            self._knobs[trust + 1] += other._knobs[trust + 1]
+            self._knobs[trust + recipe.ENERGY] += other._knobs[trust + recipe.ENERGY]
 
     def _arrays(self) -> dict[str, Array]:
         return super()._arrays() | {"knobs": self._knobs}

@@ -6,14 +6,13 @@ import numpy as np
 
 from streamnb.features.extraction import Features
 from streamnb.jit import Array, at, inline, kernel, routine
+from streamnb.models.bursts import guard_burst
 from streamnb.models.recipe import (
     BIAS,
     BIAS_ENERGY,
     CORRECTION_TRUST,
     COUNT_TRUST,
-    RUN_CHANCE,
-    RUN_LABEL,
-    RUN_SHARE,
+    ENERGY,
     Work,
     new_work,
     score,
@@ -42,30 +41,11 @@ INITIAL_FEATURE_ENERGY = 0.02
 RIVALS = 3
 RIVAL_PROBABILITY = 0.05
 
-BURST_CHANCE = 1e-3
-
-
-@inline
-def _in_burst(totals: Array, knobs: Array, label: int) -> bool:
-    """Whether this label has repeated for too long to be chance, as in a file sorted by class.
-
-    Stepping then would teach the correction that everything has this label.
-    """
-    if knobs[RUN_LABEL] == label:
-        knobs[RUN_CHANCE] *= knobs[RUN_SHARE]
-    else:
-        seen = 0.0
-        for other in range(totals.shape[1]):
-            seen += totals[LABELS, at(other)]
-        knobs[RUN_LABEL], knobs[RUN_CHANCE] = label, 1.0
-        knobs[RUN_SHARE] = totals[LABELS, label] / max(seen, 1)
-    return bool(knobs[RUN_CHANCE] < BURST_CHANCE)
-
 
 @inline
 def _step_knob(knobs: Array, knob: int, gradient: float, rate: float, least: float) -> None:
-    knobs[knob + 1] += gradient * gradient
-    step = rate * gradient / math.sqrt(knobs[knob + 1] + INITIAL_ENERGY)
+    knobs[knob + ENERGY] += gradient * gradient
+    step = rate * gradient / math.sqrt(knobs[knob + ENERGY] + INITIAL_ENERGY)
     knobs[knob] = max(least, knobs[knob] - step)
 
 
@@ -179,7 +159,7 @@ def learn_messages(
         if weight == 0:
             continue
         wanted[0], count, squares = label, 1, 0.0
-        if not _in_burst(totals, knobs, label) and totals[LABELS, label] > 0 and known:
+        if not guard_burst(totals, knobs, label) and totals[LABELS, label] > 0 and known:
             count = _choose_rivals(work.scores, label, wanted)
             squares = _step_classes(totals, knobs, label, weight, work)
         _update_rows(rows, message[:learned], wanted[:count], weight, squares, live, work)

@@ -81,25 +81,25 @@ class CountedModel(SparseModel):
         *,
         ngrams: int | Sequence[int] | None = (1, 1),
         char_ngrams: int | Sequence[int] | None = None,
-        stop_words: Iterable[str] = (),
+        stop_words: Iterable[str] | None = None,
         vocabulary: Iterable[str] | None = None,
         tokenizer: Tokenizer | None = None,
         text: str | Sequence[str] = ("text",),
-        categorical: str | Sequence[str] = (),
+        categorical: str | Sequence[str] | None = None,
         priors: Mapping[Label, float] | None = None,
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
         self.alpha, self.ngrams, self.char_ngrams = alpha, ngrams, char_ngrams
-        self.stop_words = tuple(names(stop_words))
-        self.vocabulary = None if vocabulary is None else tuple(names(vocabulary))
+        self.stop_words = names(stop_words) or None
+        self.vocabulary = None if vocabulary is None else names(vocabulary)
         self.tokenizer, self.text, self.categorical = tokenizer, text, categorical
         self._alpha = at_least_zero(alpha, "alpha") + ALMOST_ZERO
         self._words = Words(
             size_range(ngrams, "ngrams"),
             size_range(char_ngrams, "char_ngrams"),
-            list(self.stop_words),
-            None if self.vocabulary is None else list(self.vocabulary),
+            self.stop_words or [],
+            self.vocabulary,
             tokenizer,
         )
         reader = Reader(COUNTED, names(text), names(categorical), self._words, self._NEGATIVES)

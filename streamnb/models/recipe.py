@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamnb.features import keys
 from streamnb.features.extraction import Features, widest
-from streamnb.jit import Array, at, inline, kernel, routine
+from streamnb.jit import Array, at, inline, kernel, routine, signed
+from streamnb.models.padding import mark_padding
 from streamnb.statistics.classes import LABELS, MASS, OWN, WEIGHT, count_live
 from streamnb.statistics.maths import quick_log
 from streamnb.statistics.rows import Rows, find_all
@@ -15,17 +15,17 @@ from streamnb.statistics.rows import Rows, find_all
 SMOOTHING = 0.3
 BASE_STRENGTH = 0.3
 UNKNOWN_STRENGTH = 0.8
-PADDING_WORDS = 20
 
 # The model's own totals for each class. An energy is a sum of squared gradients.
 BIAS, BIAS_ENERGY = OWN, OWN + 1
 OWN_TOTALS = 2
 
-# Its knobs: the trust in the counts and in the correction, each followed by its energy, and
-# the current run of one label.
-COUNT_TRUST, CORRECTION_TRUST = 0, 2
-RUN_LABEL, RUN_SHARE, RUN_CHANCE = 4, 5, 6
-INITIAL_KNOBS = (1.0, 0.0, 1.0, 0.0, -1.0, 0.0, 0.0)
+# Its knobs: the trust in the counts and in the correction, and the current run of one label.
+# A trust is followed by its energy, and by its value when that run began.
+COUNT_TRUST, CORRECTION_TRUST = 0, 3
+ENERGY, AT_RUN_START = 1, 2
+RUN_LABEL, RUN_SHARE, RUN_CHANCE = 6, 7, 8
+INITIAL_KNOBS = (1.0, 0.0, 1.0, 1.0, 0.0, 1.0, -1.0, 0.0, 0.0)
 
 
 class Work(NamedTuple):
@@ -33,6 +33,7 @@ class Work(NamedTuple):
 
     found: Array  # By feature: its row.
     strength: Array  # By feature: how strongly it points at one class.
+    ignored: Array  # By feature: whether it is taken for padding.
     ratio: Array  # By class: what one count is worth, against the smoothing.
     counted: Array  # By class: the naive Bayes score.
     corrected: Array  # By class: the correction.
@@ -42,8 +43,8 @@ class Work(NamedTuple):
 @kernel
 def new_work(features: Features, classes: int) -> Work:
     size, by_class = widest(features.ends), np.empty((4, classes))
-    found, strength = np.empty(size, np.int64), np.empty(size)
-    return Work(found, strength, by_class[0], by_class[1], by_class[2], by_class[3])
+    found, strength, ignored = np.empty(size, np.int64), np.empty(size), np.empty(size, np.bool_)
+    return Work(found, strength, ignored, by_class[0], by_class[1], by_class[2], by_class[3])
 
 
 @inline
@@ -57,56 +58,28 @@ def set_ratios(totals: Array, work: Work) -> int:
     return live
 
 
-@inline
-def is_unknown(rows: Rows, work: Work, feature: int) -> bool:
-    return bool(rows.cells[at(work.found[at(feature)])].size == 0)
-
-
 @routine
-def is_padded(rows: Rows, message: Array, work: Work) -> bool:
-    """Whether so many words are unknown that their prefixes would only add noise."""
-    words = unknown = 0
-    for feature in range(len(message)):
-        is_word = keys.kind_of(message[at(feature)]) == keys.WORD
-        words += is_word
-        unknown += is_word & is_unknown(rows, work, feature)
-    return unknown > PADDING_WORDS and 2 * unknown > words
-
-
-@inline
-def _is_padding(rows: Rows, message: Array, work: Work, feature: int) -> bool:
-    return (
-        feature > 0
-        and keys.kind_of(message[feature]) == keys.PREFIX
-        and keys.kind_of(message[feature - 1]) == keys.WORD
-        and is_unknown(rows, work, feature - 1)
-    )
-
-
-@routine
-def gather(
-    rows: Rows, message: Array, span: tuple[int, int], padded: bool, live: int, work: Work
-) -> tuple[int, float]:
+def gather(rows: Rows, first: int, stop: int, live: int, work: Work) -> tuple[int, float]:
     """Sum the evidence of a span of features. Returns how many are known, and their squared
     strength. A class that never met a feature adds zero, so only stored cells are visited."""
     for label in range(len(work.counted)):
         work.counted[at(label)] = work.corrected[at(label)] = 0.0
     known, squares = 0, 0.0
-    for feature in range(span[0], span[1]):
+    for feature in range(first, stop):
         row = work.found[at(feature)]
-        stop = row + 1 + rows.cells[at(row)].size
-        if stop == row + 1 or (padded and _is_padding(rows, message, work, feature)):
+        end = row + 1 + rows.cells[at(row)].size
+        if end == row + 1 or work.ignored[at(feature)]:
             work.strength[at(feature)] = UNKNOWN_STRENGTH
             continue
         top = total = 0.0
-        for cell in range(row + 1, stop):
+        for cell in range(row + 1, end):
             entry = rows.cells[at(cell)]
             evidence = quick_log(1 + entry.count * work.ratio[entry.label])
             work.counted[entry.label] += evidence
             top = max(top, evidence)
             total += evidence
         strength = work.strength[at(feature)] = BASE_STRENGTH + top - total * (1 / live)
-        for cell in range(row + 1, stop):
+        for cell in range(row + 1, end):
             entry = rows.cells[at(cell)]
             work.corrected[entry.label] += entry.weight * strength
         known += 1
@@ -136,8 +109,8 @@ def _trusted(knobs: Array, work: Work, label: int) -> float:
 @routine
 def score(rows: Rows, totals: Array, knobs: Array, message: Array, live: int, work: Work) -> int:
     """Fill `work` for a message whose rows are found. Returns how many features are known."""
-    padded = len(message) > PADDING_WORDS and is_padded(rows, message, work)
-    known, squares = gather(rows, message, (0, len(message)), padded, live, work)
+    mark_padding(rows, message, work.found, work.ignored)
+    known, squares = gather(rows, signed(0), len(message), live, work)
     normalise(live, known, squares, work)
     for label in range(len(work.scores)):
         if totals[LABELS, at(label)] == 0:
@@ -172,13 +145,13 @@ def split_score(
     message = features.keys[: features.ends[1]]
     live = set_ratios(totals, work)
     find_all(rows, message, work.found)
-    padded = is_padded(rows, message, work)
-    known, squares = gather(rows, message, (0, len(message)), padded, live, work)
+    mark_padding(rows, message, work.found, work.ignored)
+    known, squares = gather(rows, signed(0), len(message), live, work)
     parts = np.zeros(len(message))
     if not known:
         return parts, math.log(totals[WEIGHT, label] / totals[WEIGHT, rival])
     for feature in range(len(message)):
-        gather(rows, message, (feature, feature + 1), padded, live, work)
+        gather(rows, feature, feature + 1, live, work)
         normalise(live, known, squares, work)
         parts[feature] = _trusted(knobs, work, label) - _trusted(knobs, work, rival)
     return parts, totals[BIAS, label] - totals[BIAS, rival]

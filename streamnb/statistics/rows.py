@@ -134,7 +134,8 @@ def make_room(rows: Rows, key: Key, row: int, extra: int, classes: int) -> int:
     size = rows.cells[at(row)].size
     if size + extra <= rows.cells[at(row)].room and row != UNKNOWN:
         return row
-    return _move_to_end(rows, key, row, max(size + extra, min(2 * size, classes)))
+    # The margin spares the commonest features a move for each new class.
+    return _move_to_end(rows, key, row, max(size + extra, min(2 * size, classes + classes // 4)))
 
 
 @inline
