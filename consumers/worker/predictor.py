@@ -6,7 +6,6 @@ from itertools import compress
 from streamnb.models.base import Model
 
 from ..kafka.interface import Batch, Member, Offsets, Producer
-from ..kafka.topics import FORMAT_HEADER
 from ..pipeline import encode_each, predict
 from ..records import Rejection
 from .counts import Counts
@@ -71,7 +70,8 @@ class Predictor:
             fits = [len(key or b"") + len(value) <= self._max_bytes for key, value in pairs]
             too_large = [row for row, fit in zip(rows, fits, strict=True) if not fit]
             keys, values = list(compress(keys, fits)), list(compress(values, fits))
-        self._producer.send(self._output, keys, values, [FORMAT_HEADER])
+        # Without the format header: it matters only to input, and would cost a tenth of the speed.
+        self._producer.send(self._output, keys, values)
         self._counts.predictions += len(values)
         reason = f"with its key and id, the prediction is over {self._max_bytes:,} bytes"
         return [(row, reason) for row in too_large]

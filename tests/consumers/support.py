@@ -72,7 +72,7 @@ class Broker:
         assert producer.flush(PATIENCE) == 0
         assert not any(failures)
 
-    def write_transaction(self, topic, values, *, commit):
+    def open_transaction(self, topic, values):
         settings = {"transactional.id": unique("writer"), "retry.backoff.ms": 5}
         producer = Producer({**self.config, **settings})
         producer.init_transactions(PATIENCE)
@@ -80,6 +80,10 @@ class Broker:
         for value in values:
             producer.produce(topic, value)
         producer.flush(PATIENCE)
+        return producer
+
+    def write_transaction(self, topic, values, *, commit):
+        producer = self.open_transaction(topic, values)
         (producer.commit_transaction if commit else producer.abort_transaction)(PATIENCE)
 
     def read(self, topic):

@@ -17,7 +17,7 @@ from streamnb.consumers.kafka.positions import Time, resolve
 from streamnb.consumers.kafka.topics import ensure_topic
 from streamnb.errors import SettingsError
 
-from ..support import REAL_CLIENTS, unique, wait_until
+from ..support import PATIENCE, REAL_CLIENTS, unique, wait_until
 
 real_only = pytest.mark.parametrize("cluster", REAL_CLIENTS, indirect=True)
 
@@ -154,6 +154,18 @@ def test_aborted_records_are_hidden_and_positions_pass_markers(cluster, topic, k
     reader, values = keep(reader_at(cluster, topic, 0)), []
     wait_until(lambda: values.extend(reader.poll(0.1).values) or reader.positions() == {0: 4})
     assert values == [b"kept"]
+
+
+@real_only
+def test_an_open_transaction_holds_back_the_end_and_the_position(cluster, topic, keep, broker):
+    write(cluster, topic, [b"a"])
+    writer = broker.open_transaction(topic.name, [b"b"])
+    reader = keep(reader_at(cluster, topic, 0))
+    assert read(reader, 1) == [b"a"]
+    assert not reader.poll(0.2)
+    assert cluster.end_offsets(topic) == reader.positions() == {0: 1}
+    writer.commit_transaction(PATIENCE)
+    assert read(reader, 1) == [b"b"]
 
 
 @real_only

@@ -41,7 +41,7 @@ def lose_deliveries(cluster, monkeypatch):
     producer = cluster.producer()
     send = producer.send
 
-    def send_too_much(topic, keys, values, headers):
+    def send_too_much(topic, keys, values, headers=()):
         send(topic, keys, [bytes(2_000_000)] * len(values))
 
     monkeypatch.setattr(producer, "send", send_too_much)
