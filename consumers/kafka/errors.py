@@ -34,10 +34,7 @@ class DeliveryError(BrokerError):
 
 class FencedError(BrokerError):
     def __init__(self, name: str) -> None:
-        super().__init__(
-            f"another worker joined the group as {name}, so its state folder is a copy of this "
-            "one; delete the file member-name from one of them"
-        )
+        super().__init__(f"another member has joined the group as {name}")
 
 
 class OffsetGoneError(BrokerError):

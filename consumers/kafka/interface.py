@@ -65,7 +65,8 @@ class Reader(Consumer, Protocol):
 class Member(Consumer, Protocol):
     """A static member of a consumer group.
 
-    After a crash, a member of the same name takes over at once. `close` leaves the group.
+    After a crash, a member of the same name takes over at once; if the first still lives, its
+    `poll` or `commit` raises FencedError. `close` leaves the group.
     """
 
     @property

@@ -95,6 +95,7 @@ _ALIASES = {
     "fetch.wait.max.ms": "fetch.max.wait.ms",
     "message.max.bytes": "max.request.size",
     "message.timeout.ms": "delivery.timeout.ms",
+    "topic.metadata.refresh.interval.ms": "metadata.max.age.ms",
     "compression.codec": "compression.type",
     "queue.buffering.max.ms": "linger.ms",
 }

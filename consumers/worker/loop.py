@@ -16,7 +16,7 @@ from .dead_letters import DeadLetters
 from .decoding import BatchDecoder
 from .learner import Learner
 from .lineage import LabelsLostError
-from .membership import member_name, place_group
+from .membership import Membership, place_group
 from .predictor import Predictor
 from .settings import WorkerSettings
 from .start import OpenModel, restore
@@ -86,7 +86,7 @@ class Worker:
         producer = opened.enter_context(closing(cluster.producer()))
         reader = opened.enter_context(closing(cluster.reader(settings.labeled, group)))
         self._member = opened.enter_context(
-            closing(cluster.member(settings.unlabeled, group, member_name(folder.path)))
+            closing(Membership(cluster, settings.unlabeled, group, folder.path))
         )
         place_group(cluster, self._member, self._unlabeled, settings.unlabeled_from)
         self._message_starts = cluster.start_offsets(self._unlabeled)
@@ -132,6 +132,8 @@ class Worker:
             self._keep_house()
 
     def _group_has_finished(self) -> bool:
+        if self._member.joining:
+            return False
         committed = self._member.committed(self._unlabeled.partitions)
         return all(
             max(committed.get(partition, 0), self._message_starts[partition]) >= end

@@ -3,21 +3,71 @@
 import logging
 import re
 import uuid
+from functools import partial
 from pathlib import Path
 
-from ..kafka.errors import BrokerError
-from ..kafka.interface import Cluster, Member, Topic
+from ..kafka.errors import BrokerError, FencedError
+from ..kafka.interface import Batch, Cluster, Member, Offsets, Topic
 from ..kafka.positions import Position, format_offsets, resolve
 
 log = logging.getLogger(__name__)
 
 
-def member_name(state: Path) -> str:
-    """A name that outlives a crash, so that the next start need not wait for the old session."""
-    path = state / "member-name"
-    if not (path.exists() and re.fullmatch(rb"streamnb-[0-9a-f]{32}", path.read_bytes())):
-        path.write_text(f"streamnb-{uuid.uuid4().hex}")
-    return path.read_text()
+class Membership:
+    """A group member whose name outlives a crash, so a restart need not wait for the old session.
+
+    When fenced, it joins again under a new name. That happens to a copied state folder, and after
+    an outage, when a broker answers a member's own attempts to rejoin out of order.
+    """
+
+    def __init__(self, cluster: Cluster, topic: str, group: str, state: Path) -> None:
+        self._open = partial(cluster.member, topic, group)
+        self._topic = topic
+        self._name_file = state / "member-name"
+        saved = self._name_file.read_text("latin-1") if self._name_file.exists() else ""
+        is_sound = re.fullmatch(r"streamnb-[0-9a-f]{32}", saved)
+        self._member = self._open(saved if is_sound else self._new_name())
+
+    @property
+    def joining(self) -> bool:
+        return self._member.joining
+
+    def join(self) -> None:
+        self._member.join()
+
+    def poll(self, timeout: float) -> Batch:
+        try:
+            return self._member.poll(timeout)
+        except FencedError as error:
+            self._rejoin(error)
+            return Batch(self._topic)
+
+    def positions(self) -> Offsets:
+        return self._member.positions()
+
+    def committed(self, partitions: range) -> Offsets:
+        return self._member.committed(partitions)
+
+    def commit(self, offsets: Offsets) -> bool:
+        try:
+            return self._member.commit(offsets)
+        except FencedError as error:
+            self._rejoin(error)
+            return False
+
+    def close(self) -> None:
+        self._member.close()
+
+    def _new_name(self) -> str:
+        name = f"streamnb-{uuid.uuid4().hex}"
+        self._name_file.write_text(name)
+        return name
+
+    def _rejoin(self, error: FencedError) -> None:
+        log.warning("Joining again under a new name, because %s", error)
+        fenced, self._member = self._member, self._open(self._new_name())
+        fenced.close()
+        self._member.join()
 
 
 def place_group(cluster: Cluster, member: Member, topic: Topic, start: Position) -> None:

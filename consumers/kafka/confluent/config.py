@@ -1,5 +1,6 @@
 """Properties in librdkafka's spelling, and its exceptions in ours."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +11,17 @@ from ..errors import RefusedError, UnreachableError
 from ..interface import Offsets
 from ..properties import Properties, Role
 
-_NAMES = {"fetch.max.wait.ms": "fetch.wait.max.ms", "max.request.size": "message.max.bytes"}
+_NAMES = {
+    "fetch.max.wait.ms": "fetch.wait.max.ms",
+    "max.request.size": "message.max.bytes",
+    # librdkafka has a property of the Java name too, which refreshes nothing.
+    "metadata.max.age.ms": "topic.metadata.refresh.interval.ms",
+}
+
+# librdkafka would write to standard error for each attempt to connect, and for errors that it also
+# returns.
+_client_log = logging.getLogger("librdkafka")
+_client_log.addHandler(logging.NullHandler())
 
 OUT_OF_REACH = {
     KafkaError._ALL_BROKERS_DOWN,
@@ -36,8 +47,7 @@ def config(properties: Properties, role: Role) -> dict[str, Any]:
         # The only bound on a commit, which takes no timeout of its own.
         named["socket.timeout.ms"] = round(properties.timeout * 1000) + named["fetch.wait.max.ms"]
         named["isolation.level"] = "read_committed"
-    # librdkafka would write a line to standard error for each attempt to connect.
-    return {**named, "log_level": 0, "allow.auto.create.topics": False}
+    return {**named, "log_level": 0, "logger": _client_log, "allow.auto.create.topics": False}
 
 
 def known_offsets(answer: list[TopicPartition]) -> Offsets:

@@ -145,7 +145,7 @@ class ConfluentMember(_Consumer):
         super().close()
 
     def _failure(self, error: KafkaError) -> BrokerError:
-        # Once fatal, the error keeps only its text.
-        if error.code() == KafkaError.FENCED_INSTANCE_ID or "fenced" in error.str():
+        # Fencing is a classic group's only fatal error, and once fatal it loses its own code.
+        if error.code() in (KafkaError.FENCED_INSTANCE_ID, KafkaError._FATAL):
             return FencedError(self._name)
         return super()._failure(error)

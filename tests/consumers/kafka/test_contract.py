@@ -195,6 +195,21 @@ def test_a_member_of_the_same_name_takes_over_and_fences_the_first(cluster, topi
         first.commit({0: 1})
 
 
+def test_a_group_finds_added_partitions(broker, client):
+    name = broker.create(unique("growing"))
+    broker.write(name, [b"a"])
+    quick = {"metadata.max.age.ms": "500"}
+    with (
+        closing(connect(broker.bootstrap, client, quick)) as cluster,
+        closing(joined(cluster, cluster.topic(name), unique("group"), "only")) as member,
+    ):
+        assert read(member, 1) == [b"a"]
+        assert member.commit(member.positions())
+        broker.grow(name, 2)
+        broker.write(name, [b"b"], partition=1)
+        assert read(member, 1) == [b"b"]
+
+
 def test_both_clients_agree_on_topic_ids_and_on_partitions_for_keys(broker):
     name = broker.create(unique("keys"), 7)
     keys = [b"key-%d" % number for number in range(100)]

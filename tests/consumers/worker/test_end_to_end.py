@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import signal
 
 import pytest
@@ -141,6 +142,22 @@ def test_workers_share_the_messages_and_agree_on_the_model(rig):
             rig.ask(examples(10, 20 + 10 * partition), partition=partition)
         until(lambda: len({each["id"] for each in rig.predictions()}) == 40)
     assert len({each["model"] for each in rig.predictions()}) == 1
+
+
+def test_a_worker_whose_name_is_taken_goes_on_under_a_new_one(rig):
+    group, copy = unique("group"), rig.folder / "copy"
+    with rig.running(group=group) as (first, until):
+        rig.ask(examples(1))
+        until(lambda: first.counts.predictions)
+        shutil.copytree(rig.state, copy)
+        (original,) = rig.broker.members(group)
+        with rig.running(group=group, state=copy):
+            until(lambda: rig.broker.members(group)[0].member_id != original.member_id)
+            rig.ask(examples(1, 1))
+            until(lambda: len(rig.broker.members(group)) == 2)
+        rig.ask(examples(1, 2))
+        until(lambda: {each["id"] for each in rig.predictions()} == {"m0", "m1", "m2"})
+    assert (rig.state / "member-name").read_text() != (copy / "member-name").read_text()
 
 
 def test_send_reports_what_it_could_not_send(rig, capfd):
