@@ -56,3 +56,12 @@ def size_range(value: int | Sequence[int] | None, name: str) -> list[int] | None
         case [int(low), int(high)] if 1 <= low <= high <= MAX_NGRAM:
             return [low, high]
     raise SettingsError(f"{name} must be two sizes from 1 to {MAX_NGRAM}, such as (1, 2)")
+
+
+def half_life_labels(half_life: float | None) -> int:
+    """The half-life as a whole number of labels, or 0 for a model that does not forget."""
+    if half_life is None:
+        return 0
+    if not (isinstance(half_life, int | float | numbers.Real) and 1 <= half_life <= 10**12):
+        raise SettingsError(f"half_life must be a number of labels from 1 up, not {half_life!r}")
+    return round(half_life)

@@ -20,6 +20,7 @@ class Batch(NamedTuple):
 
     starts: Array  # The running size of the messages, in bytes or in cells.
     features: Callable[[slice], Features]
+    data: bytes | None = None  # The packed messages, unless they are a matrix.
     columns: Array | None = None  # The keys of a matrix's columns, even those that are all zero.
 
     @property

@@ -64,7 +64,7 @@ def read_dense(matrix: Array, names: Sequence[Any], meaning: int, allowed: int) 
 
     # A column that is always missing is no feature.
     columns = words[~np.isnan(matrix).all(axis=0)] if matrix.dtype.kind == "f" else words
-    return Batch(np.arange(len(matrix) + 1) * max(len(names), 1), features, columns)
+    return Batch(np.arange(len(matrix) + 1) * max(len(names), 1), features, None, columns)
 
 
 def read_sparse(matrix: Any, allowed: int) -> Batch:
@@ -83,4 +83,4 @@ def read_sparse(matrix: Any, allowed: int) -> Batch:
         values = np.fmax(matrix.data[cells], 0, dtype=np.float64)
         return Features(words[matrix.indices[cells]], values, ends - ends[0])
 
-    return Batch(starts, features, words)
+    return Batch(starts, features, None, words)

@@ -122,7 +122,7 @@ class Reader:
         def features(chunk: slice) -> Features:
             return self.features(packing.Packed(data, starts[chunk.start : chunk.stop + 1]))
 
-        return Batch(starts, features), messages
+        return Batch(starts, features, data), messages
 
     def _matrix(self, table: Any, names: Sequence[Any]) -> Batch | None:
         """The batch of a table that holds only numbers, unless its columns need more care."""

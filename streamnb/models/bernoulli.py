@@ -46,6 +46,8 @@ class BernoulliNB(CountedModel):
 
     def _terms(self) -> Terms:
         weights, alpha = self._classes.totals[WEIGHT], self._alpha
+        if self._half_life:  # Each label changes the smoothing of every class.
+            self._sums = {}
         log_absent = np.log(weights + alpha)
         empty = self._vocabulary() * (log_absent - np.log(weights + 2 * alpha))
         empty += [self._sum(label, weight) for label, weight in enumerate(weights.tolist())]
@@ -96,6 +98,6 @@ class BernoulliNB(CountedModel):
         with self._tracking(features, set(labels.tolist())):
             super()._learn(features, labels, weights)
 
-    def _unlearn(self, features: Features, label: int, weight: float) -> None:
+    def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
         with self._tracking(features, {label}):
-            super()._unlearn(features, label, weight)
+            super()._unlearn(features, label, weight, clock)

@@ -7,6 +7,7 @@ from streamnb.models.recipe import (
     CORRECTION_TRUST,
     COUNT_TRUST,
     ENERGY,
+    RECENT_SHARE,
     RUN_CHANCE,
     RUN_LABEL,
     RUN_SHARE,
@@ -14,6 +15,7 @@ from streamnb.models.recipe import (
 from streamnb.statistics.classes import LABELS
 
 BURST_CHANCE = 1e-3
+RECENT_LABELS = 1000  # A class that has lately become common may repeat as a common one does.
 
 
 @routine
@@ -24,12 +26,15 @@ def guard_burst(totals: Array, knobs: Array, label: int) -> bool:
     the run found them. And as the counts move on without it, the correction fades with its share
     of the labels, towards plain naive Bayes.
     """
-    seen = 0.0
+    seen, recent = 0.0, totals[RECENT_SHARE, label]
     for other in range(totals.shape[1]):
         seen += totals[LABELS, at(other)]
+        share = totals[RECENT_SHARE, at(other)] * (1 - 1 / RECENT_LABELS)
+        totals[RECENT_SHARE, at(other)] = share if share > 1e-9 else 0.0
+    totals[RECENT_SHARE, label] += 1 / RECENT_LABELS
     if knobs[RUN_LABEL] != label:
         knobs[RUN_LABEL], knobs[RUN_CHANCE] = label, 1.0
-        knobs[RUN_SHARE] = totals[LABELS, label] / max(seen, 1)
+        knobs[RUN_SHARE] = max(totals[LABELS, label] / max(seen, 1), recent)
         for trust in (COUNT_TRUST, CORRECTION_TRUST):
             knobs[trust + AT_RUN_START] = knobs[trust]
         return False

@@ -114,7 +114,7 @@ class CategoricalNB(DenseModel):
     def _count(self, features: Features, found: Features, labels: Array, weights: Array) -> None:
         _add_messages(self._cells(), features.keys[features.flat()], found, labels, weights)
 
-    def _unlearn(self, features: Features, label: int, weight: float) -> None:
+    def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
         self._count(features, self._found(features), np.array([label]), np.array([-weight]))
         if remove_label(self._classes.totals, label, weight, 0):
             self._drop_class(label)

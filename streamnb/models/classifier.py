@@ -10,6 +10,7 @@ from streamnb.features.extraction import Features
 from streamnb.features.reader import Reader
 from streamnb.jit import Array
 from streamnb.models import correction, recipe
+from streamnb.models.counted import once
 from streamnb.models.sparse import SparseModel
 from streamnb.models.state import Sections, View
 from streamnb.settings import DEFAULT_MEMORY, names
@@ -27,6 +28,8 @@ class Classifier(SparseModel):
         The keys of a dict that hold text. They share one vocabulary with plain strings.
     categorical
         The keys whose numbers name categories, such as postal codes.
+    half_life
+        The number of labels after which one counts half as much. By default nothing fades.
     priors
         The share of each label in the messages to predict, where it differs from training.
     labels
@@ -45,17 +48,20 @@ class Classifier(SparseModel):
     """
 
     _OWN_TOTALS = recipe.OWN_TOTALS
+    _ENERGY_FADES = True
 
     def __init__(
         self,
         *,
         text: str | Sequence[str] = ("text",),
         categorical: str | Sequence[str] | None = None,
+        half_life: int | None = None,
         priors: Mapping[Label, float] | None = None,
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
-        super().__init__(Reader(BINNED, names(text), names(categorical)), priors, labels, memory)
+        reader = Reader(BINNED, names(text), names(categorical))
+        super().__init__(half_life, reader, priors, labels, memory)
         self.text = text
         self.categorical = categorical
         self._knobs = np.array(recipe.INITIAL_KNOBS)
@@ -65,14 +71,35 @@ class Classifier(SparseModel):
         return super().settings | {"text": names(self.text), "categorical": names(self.categorical)}
 
     def _learn(
-        self, features: Features, labels: Array, weights: Array, before: Array = _NO_PREDICTIONS
+        self,
+        features: Features,
+        labels: Array,
+        weights: Array,
+        before: Array = _NO_PREDICTIONS,
+        correcting: bool = False,
     ) -> None:
         totals, knobs = self._classes.totals, self._knobs
         self._fill(
             lambda first: correction.learn_messages(
-                self._table.rows, totals, knobs, features, labels, weights, before, first
+                self._table.rows,
+                totals,
+                knobs,
+                features,
+                labels,
+                weights,
+                before,
+                correcting,
+                first,
             )
         )
+
+    def _relearn(self, features: Features, labels: Array, weights: Array) -> None:
+        self._learn(features, labels, weights, correcting=True)
+
+    def _watch_learning(
+        self, features: Features, labels: Array, weights: Array, before: Array
+    ) -> None:
+        self._learn(features, labels, weights, before)
 
     def _predict_then_learn(
         self, features: Features, labels: Array, weights: Array, before: Array
@@ -100,13 +127,13 @@ class Classifier(SparseModel):
         parts, bias = recipe.split_score(rows, totals, self._knobs, features, label, rival)
         return parts, bias + view.log_prior[label] - view.log_prior[rival]
 
-    def _unlearn(self, features: Features, label: int, weight: float) -> None:
-        super()._unlearn(features._replace(values=np.ones(features.ends[1])), label, weight)
+    def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
+        super()._unlearn(Features(*once(features)), label, weight, clock)
 
     def _merge(self, other: Any, numbers: Array) -> None:
         """Counts and energies add, and corrections average by the weight learned."""
-        share, totals, theirs = self._share_of(other), self._classes.totals, other._classes.totals
         super()._merge(other, numbers)
+        share, totals, theirs = self._share_of(other), self._classes.totals, other._classes.totals
         totals[recipe.BIAS] *= 1 - share
         totals[recipe.BIAS, numbers] += theirs[recipe.BIAS] * share
         totals[recipe.BIAS_ENERGY, numbers] += theirs[recipe.BIAS_ENERGY]

@@ -19,8 +19,10 @@ from streamnb.models.recipe import (
     set_ratios,
 )
 from streamnb.statistics.classes import LABELS, add_label
+from streamnb.statistics.forgetting import EPOCH_OVER, epoch_is_over, gain, tick
 from streamnb.statistics.maths import softmax
 from streamnb.statistics.rows import (
+    HALF_LIFE,
     Rows,
     add_cell,
     affordable,
@@ -32,10 +34,16 @@ from streamnb.statistics.rows import (
 
 COUNT_TRUST_RATE = 0.2
 CORRECTION_TRUST_RATE = 0.1
+LEAST_COUNT_TRUST = -0.5  # Counts that have come to mean the opposite still say something.
 LEAST_CORRECTION_TRUST = 0.2
 BIAS_RATE = 0.2
 INITIAL_ENERGY = 0.1
 INITIAL_FEATURE_ENERGY = 0.02
+
+# Rates fall as energies grow. These ceilings keep the model able to change its mind.
+MOST_ENERGY = 1000.0
+FORGETFUL_ENERGY = 30.0  # With a half-life the first ceiling is this, plus a hundredth of it.
+MOST_FEATURE_ENERGY = 2.0
 
 # Only the likeliest wrong classes gain a cell in each row, which keeps rows short.
 RIVALS = 3
@@ -43,15 +51,20 @@ RIVAL_PROBABILITY = 0.05
 
 
 @inline
-def _step_knob(knobs: Array, knob: int, gradient: float, rate: float, least: float) -> None:
-    knobs[knob + ENERGY] += gradient * gradient
+def _step_knob(
+    knobs: Array, knob: int, gradient: float, rate: float, least: float, most_energy: float
+) -> None:
+    knobs[knob + ENERGY] = min(knobs[knob + ENERGY] + gradient * gradient, most_energy)
     step = rate * gradient / math.sqrt(knobs[knob + ENERGY] + INITIAL_ENERGY)
     knobs[knob] = max(least, knobs[knob] - step)
 
 
 @routine
-def _step_classes(totals: Array, knobs: Array, label: int, weight: float, work: Work) -> float:
+def _step_classes(
+    totals: Array, knobs: Array, label: int, weight: float, half_life: int, work: Work
+) -> float:
     """Step the trusts and biases, and leave the gradient in `work.scores`. Returns its square."""
+    most_energy = min(MOST_ENERGY, FORGETFUL_ENERGY + half_life / 100 if half_life else math.inf)
     work.scores[label] -= 1
     by_counts = by_correction = squares = 0.0
     for other in range(len(work.scores)):
@@ -59,12 +72,17 @@ def _step_classes(totals: Array, knobs: Array, label: int, weight: float, work: 
         by_counts += gradient * work.counted[at(other)]
         by_correction += gradient * work.corrected[at(other)]
         squares += gradient * gradient
-        energy = totals[BIAS_ENERGY, at(other)] + gradient * gradient
+        energy = min(totals[BIAS_ENERGY, at(other)] + gradient * gradient, most_energy)
         totals[BIAS_ENERGY, at(other)] = energy
         totals[BIAS, at(other)] -= BIAS_RATE * gradient / math.sqrt(energy + INITIAL_ENERGY)
-    _step_knob(knobs, COUNT_TRUST, by_counts, COUNT_TRUST_RATE, 0.0)
+    _step_knob(knobs, COUNT_TRUST, by_counts, COUNT_TRUST_RATE, LEAST_COUNT_TRUST, most_energy)
     _step_knob(
-        knobs, CORRECTION_TRUST, by_correction, CORRECTION_TRUST_RATE, LEAST_CORRECTION_TRUST
+        knobs,
+        CORRECTION_TRUST,
+        by_correction,
+        CORRECTION_TRUST_RATE,
+        LEAST_CORRECTION_TRUST,
+        most_energy,
     )
     return squares
 
@@ -92,7 +110,7 @@ def _widen(rows: Rows, key: int, row: int, wanted: Array, live: int) -> int:
         missing += cell_of(rows, row, label) == 0
     if rows.cells[at(row)].size == 0:
         row = make_room(rows, key, row, missing, live)
-        rows.cells[at(row)].energy = INITIAL_FEATURE_ENERGY
+        rows.cells[at(row)].energy = 0.0
     elif missing:
         row = make_room(rows, key, row, missing, live)
     for label in wanted:
@@ -109,7 +127,10 @@ def _update_rows(
     length = 0.0
     for feature in range(len(message) if squares else 0):
         length += work.strength[at(feature)] ** 2
-    scale = 1 / math.sqrt(length) if length else 0.0
+    # Weights are stored at the gain of forgetting, and energies at its square.
+    unit = gain(rows)
+    scale = unit / math.sqrt(length) if length else 0.0
+    least, most = INITIAL_FEATURE_ENERGY * unit**2, MOST_FEATURE_ENERGY * unit**2
     label = wanted[0]
     for feature in range(len(message)):
         row = work.found[at(feature)]
@@ -119,8 +140,8 @@ def _update_rows(
         step = 0.0
         if squares:
             strength = work.strength[at(feature)] * scale
-            header.energy += strength * strength * squares
-            step = strength / math.sqrt(header.energy)
+            header.energy = min(header.energy + strength * strength * squares, most)
+            step = unit * strength / math.sqrt(header.energy + least)
         for cell in range(row + 1, row + 1 + header.size):
             entry = rows.cells[at(cell)]
             entry.weight -= step * work.scores[entry.label]
@@ -136,20 +157,26 @@ def learn_messages(
     labels: Array,
     weights: Array,
     before: Array,
+    correcting: bool,
     first: int,
 ) -> tuple[int, int, int]:
-    """Learn from message `first` on. Returns where it stopped and the cells that it lacks."""
+    """Learn from message `first` on. Returns where it stopped and the cells that it lacks.
+
+    A label that corrects an earlier one always takes its step.
+    """
     work = new_work(features, totals.shape[1])
     work.scores[:] = 0.0
     wanted = np.empty(RIVALS + 2, np.int64)
     for number in range(first, len(labels)):
         label, weight = labels[number], weights[number]
+        if weight and epoch_is_over(rows):
+            return number, EPOCH_OVER, 0
         message = features.keys[features.ends[number] : features.ends[number + 1]]
         find_all(rows, message, work.found)
         learned, cost = affordable(rows, work.found, len(message), 1 + RIVALS)
-        if not has_room(rows, cost):
+        if weight and not has_room(rows, cost):
             return number, cost, 0
-        live = set_ratios(totals, work)
+        live = set_ratios(totals, gain(rows), work)
         known = 0
         if live:
             known = score(rows, totals, knobs, message, live, work)
@@ -159,9 +186,12 @@ def learn_messages(
         if weight == 0:
             continue
         wanted[0], count, squares = label, 1, 0.0
-        if not guard_burst(totals, knobs, label) and totals[LABELS, label] > 0 and known:
+        free = correcting or not guard_burst(totals, knobs, label)
+        if free and totals[LABELS, label] > 0 and known:
             count = _choose_rivals(work.scores, label, wanted)
-            squares = _step_classes(totals, knobs, label, weight, work)
+            squares = _step_classes(totals, knobs, label, weight, rows.state[HALF_LIFE], work)
+        weight *= gain(rows)
         _update_rows(rows, message[:learned], wanted[:count], weight, squares, live, work)
         add_label(totals, label, weight, weight * learned)
+        tick(rows)
     return len(labels), 0, 0

@@ -86,6 +86,7 @@ class CountedModel(SparseModel):
         tokenizer: Tokenizer | None = None,
         text: str | Sequence[str] = ("text",),
         categorical: str | Sequence[str] | None = None,
+        half_life: int | None = None,
         priors: Mapping[Label, float] | None = None,
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
@@ -94,7 +95,7 @@ class CountedModel(SparseModel):
         self.stop_words = names(stop_words) or None
         self.vocabulary = None if vocabulary is None else names(vocabulary)
         self.tokenizer, self.text, self.categorical = tokenizer, text, categorical
-        self._alpha = at_least_zero(alpha, "alpha") + ALMOST_ZERO
+        at_least_zero(alpha, "alpha")
         self._words = Words(
             size_range(ngrams, "ngrams"),
             size_range(char_ngrams, "char_ngrams"),
@@ -103,11 +104,16 @@ class CountedModel(SparseModel):
             tokenizer,
         )
         reader = Reader(COUNTED, names(text), names(categorical), self._words, self._NEGATIVES)
-        super().__init__(reader, priors, labels, memory)
+        super().__init__(half_life, reader, priors, labels, memory)
         self._declared: Array | None = None
 
     @abc.abstractmethod
     def _terms(self) -> Terms: ...
+
+    @property
+    def _alpha(self) -> float:
+        """In the units of the stored counts."""
+        return float(self.alpha) * self._gain + ALMOST_ZERO
 
     def _to_learn(self, features: Features) -> Features:
         return features
@@ -158,8 +164,8 @@ class CountedModel(SparseModel):
             )
         )
 
-    def _unlearn(self, features: Features, label: int, weight: float) -> None:
-        super()._unlearn(self._to_learn(features), label, weight)
+    def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
+        super()._unlearn(self._to_learn(features), label, weight, clock)
 
     def _score(self, terms: Terms, features: Features, out: Array, known: Array) -> None:
         fixed = self._reader.dictionary_size > 0

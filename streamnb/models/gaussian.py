@@ -130,7 +130,7 @@ class GaussianNB(DenseModel):
         _add_messages(self._moments(), found, labels, weights)
         add_labels(self._classes.totals, labels, weights)
 
-    def _unlearn(self, features: Features, label: int, weight: float) -> None:
+    def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
         _add_messages(
             self._moments(), self._found(features), np.array([label]), np.array([-weight])
         )

@@ -2,6 +2,7 @@
 
 from streamnb.features import keys
 from streamnb.jit import Array, at, routine
+from streamnb.statistics.forgetting import gain
 from streamnb.statistics.rows import Rows
 from streamnb.statistics.walks import total_count
 
@@ -22,13 +23,13 @@ def mark_padding(rows: Rows, message: Array, found: Array, ignored: Array) -> No
     if unknown <= PADDING_WORDS or 2 * unknown <= words:
         return
     before = last = False  # Whether the last two words were unknown.
-    suspect = -1
+    suspect, rare = -1, RARE_COUNT * gain(rows)
     for feature in range(len(message)):
         kind, row = keys.kind_of(message[feature]), found[feature]
         if kind == keys.WORD:
             before, last = last, rows.cells[row].size == 0
             if last and suspect >= 0:
                 ignored[suspect] = True
-            suspect = feature if before and total_count(rows, row) < RARE_COUNT else -1
+            suspect = feature if before and total_count(rows, row) < rare else -1
         elif kind == keys.PREFIX:
             ignored[feature] = before and last

@@ -9,6 +9,7 @@ from streamnb.features.extraction import Features, widest
 from streamnb.jit import Array, at, inline, kernel, routine, signed
 from streamnb.models.padding import mark_padding
 from streamnb.statistics.classes import LABELS, MASS, OWN, WEIGHT, count_live
+from streamnb.statistics.forgetting import gain
 from streamnb.statistics.maths import quick_log
 from streamnb.statistics.rows import Rows, find_all
 
@@ -17,8 +18,8 @@ BASE_STRENGTH = 0.3
 UNKNOWN_STRENGTH = 0.8
 
 # The model's own totals for each class. An energy is a sum of squared gradients.
-BIAS, BIAS_ENERGY = OWN, OWN + 1
-OWN_TOTALS = 2
+BIAS, BIAS_ENERGY, RECENT_SHARE = range(OWN, OWN + 3)
+OWN_TOTALS = 3
 
 # Its knobs: the trust in the counts and in the correction, and the current run of one label.
 # A trust is followed by its energy, and by its value when that run began.
@@ -48,13 +49,17 @@ def new_work(features: Features, classes: int) -> Work:
 
 
 @inline
-def set_ratios(totals: Array, work: Work) -> int:
-    """Smooth each class in proportion to its mass. Returns the number of classes."""
+def set_ratios(totals: Array, unit: float, work: Work) -> int:
+    """Smooth each class in proportion to its mass. Returns the number of classes.
+
+    `unit` is the gain of forgetting: what a count or a weight of 1 is stored as.
+    """
     live, mass = count_live(totals), 0.0
     for label in range(totals.shape[1]):
         mass += totals[MASS, at(label)]
+    spread = (mass / unit + live) / (SMOOTHING * live)
     for label in range(totals.shape[1]):
-        work.ratio[at(label)] = (mass + live) / (SMOOTHING * live * (totals[MASS, at(label)] + 1))
+        work.ratio[at(label)] = spread / (totals[MASS, at(label)] + unit)
     return live
 
 
@@ -88,13 +93,13 @@ def gather(rows: Rows, first: int, stop: int, live: int, work: Work) -> tuple[in
 
 
 @inline
-def normalise(live: int, known: int, squares: float, work: Work) -> None:
+def normalise(live: int, known: int, squares: float, unit: float, work: Work) -> None:
     """Centre and scale the sums, so that long messages do not jump to certainty."""
     mean = 0.0
     for label in range(len(work.counted)):
         mean += work.counted[at(label)]
     mean /= live
-    count_scale, correction_scale = 1 / math.sqrt(known + 1), 1 / math.sqrt(squares + 1)
+    count_scale, correction_scale = 1 / math.sqrt(known + 1), 1 / (unit * math.sqrt(squares + 1))
     for label in range(len(work.counted)):
         work.counted[at(label)] = (work.counted[at(label)] - mean) * count_scale
         work.corrected[at(label)] *= correction_scale
@@ -111,7 +116,7 @@ def score(rows: Rows, totals: Array, knobs: Array, message: Array, live: int, wo
     """Fill `work` for a message whose rows are found. Returns how many features are known."""
     mark_padding(rows, message, work.found, work.ignored)
     known, squares = gather(rows, signed(0), len(message), live, work)
-    normalise(live, known, squares, work)
+    normalise(live, known, squares, gain(rows), work)
     for label in range(len(work.scores)):
         if totals[LABELS, at(label)] == 0:
             work.scores[at(label)] = -math.inf
@@ -127,7 +132,7 @@ def score_messages(
     rows: Rows, totals: Array, knobs: Array, features: Features, out: Array, known: Array
 ) -> None:
     work = new_work(features, totals.shape[1])
-    live = set_ratios(totals, work)
+    live = set_ratios(totals, gain(rows), work)
     for number in range(len(out)):
         message = features.keys[features.ends[number] : features.ends[number + 1]]
         find_all(rows, message, work.found)
@@ -143,7 +148,7 @@ def split_score(
     """What each feature of one message adds to the odds of a label, and what the biases add."""
     work = new_work(features, totals.shape[1])
     message = features.keys[: features.ends[1]]
-    live = set_ratios(totals, work)
+    live = set_ratios(totals, gain(rows), work)
     find_all(rows, message, work.found)
     mark_padding(rows, message, work.found, work.ignored)
     known, squares = gather(rows, signed(0), len(message), live, work)
@@ -152,6 +157,6 @@ def split_score(
         return parts, math.log(totals[WEIGHT, label] / totals[WEIGHT, rival])
     for feature in range(len(message)):
         gather(rows, feature, feature + 1, live, work)
-        normalise(live, known, squares, work)
+        normalise(live, known, squares, gain(rows), work)
         parts[feature] = _trusted(knobs, work, label) - _trusted(knobs, work, rival)
     return parts, totals[BIAS, label] - totals[BIAS, rival]

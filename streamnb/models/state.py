@@ -20,6 +20,7 @@ from streamnb.jit import Array
 from streamnb.models.arguments import checked_priors
 from streamnb.settings import memory_bytes
 from streamnb.statistics.classes import LABELS, MASS, WEIGHT, Classes, Label, class_name
+from streamnb.statistics.ledger import MEMORY_SHARE, Ledger
 from streamnb.statistics.maths import ALMOST_ZERO
 from streamnb.storage import checkpoint, container
 
@@ -53,6 +54,8 @@ class ModelState(base.Classifier):
         self.memory = memory
         self.evicted = 0
         self._ceiling = memory_bytes(memory)
+        self._ledger = Ledger(self._ceiling * MEMORY_SHARE)
+        self._room = int(self._ceiling * (1 - MEMORY_SHARE))  # For the statistics.
         self._priors = checked_priors(priors)
         self._reader = reader
         self._watch = FieldWatch(reader)
@@ -80,6 +83,16 @@ class ModelState(base.Classifier):
     @abc.abstractmethod
     def _restore(self, sections: Sections) -> None:
         """Read what `_arrays` gave, and check that it is safe for the kernels."""
+
+    @property
+    def _clock(self) -> int:
+        """How many labels a model that can forget has learned."""
+        return 0
+
+    @property
+    def _gain(self) -> float:
+        """What one unit of weight is stored as, now."""
+        return 1.0
 
     def _terms(self) -> Any:
         """Whatever the model's scores need that is the same for every message."""
@@ -119,21 +132,19 @@ class ModelState(base.Classifier):
             self._cached_view = View(classes, live, log_prior, self._terms() if classes else None)
         return self._cached_view
 
-    def _live_totals(self, row: int) -> dict[Label, float]:
+    @property
+    def class_weights(self) -> dict[Label, float]:
+        """The summed weight of each class, less what is forgotten."""
         self._settle()
         with self._using:
             live = self._classes.live().tolist()
-            totals = self._classes.totals[row].tolist()
+            totals = (self._classes.totals[WEIGHT] / self._gain).tolist()
             return {self._classes.labels[number]: totals[number] for number in live}
 
     @property
     def classes(self) -> list[Label]:
         """The labels learned so far, in the order first seen."""
-        return list(self._live_totals(WEIGHT))
-
-    @property
-    def class_weights(self) -> dict[Label, float]:
-        return self._live_totals(WEIGHT)
+        return list(self.class_weights)
 
     @property
     def class_count(self) -> int:
@@ -155,7 +166,12 @@ class ModelState(base.Classifier):
     def memory_used(self) -> int:
         """Bytes of the ceiling in use."""
         self._settle()
-        return self._size()[1]
+        return self._size()[1] + self._ledger.nbytes
+
+    @property
+    def ledger_horizon(self) -> int:
+        """How many of the latest labels with ids are sure to be remembered."""
+        return self._ledger.horizon
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -187,7 +203,8 @@ class ModelState(base.Classifier):
                 "evicted": self.evicted,
             }
             header = {"settings": self.settings, "state": state, "stream": stream}
-            return container.write(put, header, {"totals": self._classes.totals, **self._arrays()})
+            arrays = {"totals": self._classes.totals, "ledger": self._ledger.entries}
+            return container.write(put, header, arrays | self._arrays())
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], **code: Any) -> Self:
@@ -202,6 +219,7 @@ class ModelState(base.Classifier):
         sections["totals"].read_into(totals)
         if (totals[: MASS + 1] < 0).any() or ((totals[WEIGHT] > 0) != (totals[LABELS] > 0)).any():
             raise DamagedFileError("its class totals are impossible")
+        self._ledger.restore(sections["ledger"], len(self._classes.labels))
         self._restore(sections)
 
     def __reduce__(self) -> tuple[Any, ...]:

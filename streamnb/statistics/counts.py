@@ -5,6 +5,7 @@ import numpy as np
 from streamnb.features.extraction import Features, widest
 from streamnb.jit import Array, at, inline, kernel
 from streamnb.statistics.classes import add_label
+from streamnb.statistics.forgetting import EPOCH_OVER, epoch_is_over, gain, tick
 from streamnb.statistics.rows import (
     UNKNOWN,
     Rows,
@@ -46,6 +47,9 @@ def add_messages(
         message = features.keys[start : features.ends[number + 1]]
         if weight == 0:
             continue
+        if epoch_is_over(rows):
+            return number, EPOCH_OVER, new
+        weight *= gain(rows)
         find_all(rows, message, found)
         learned, cost = affordable(rows, found, len(message), 1)
         if not has_room(rows, cost):
@@ -62,6 +66,7 @@ def add_messages(
             else:
                 rows.cells[_row_for(rows, key, row)].energy += 1
         add_label(totals, label, weight, mass)
+        tick(rows)
     return len(labels), 0, new
 
 

@@ -34,7 +34,7 @@ CELL = np.dtype(
 UNKNOWN = 0
 
 # Places in `Rows.state`.
-USED, ROWS, LIMIT, SALT = range(4)
+USED, ROWS, LIMIT, SALT, HALF_LIFE, CLOCK, EPOCH = range(7)
 
 LOOKAHEAD = 16
 _HALF = np.uint64(32)

@@ -20,9 +20,9 @@ _KEPT_SHARE = 0.8
 class Table:
     """Sparse counts and weights by feature and class, in at most `memory` bytes."""
 
-    def __init__(self, memory: int) -> None:
+    def __init__(self, memory: int, half_life: int = 0) -> None:
         self.limit = int(memory / _BYTES_PER_CELL)
-        state = np.array([1, 0, self.limit, SALT])
+        state = np.array([1, 0, self.limit, SALT, half_life, 0, 0])
         self.rows = Rows(np.zeros(1, CELL), np.zeros(1, np.uint64), state)
 
     @property
@@ -55,8 +55,15 @@ class Table:
 
         It depends on the cells in use and the ceiling alone, so every replay evicts alike.
         """
+        return self._compact(min(int(self.limit * _KEPT_SHARE), self.limit - cells), 0.0)
+
+    def prune(self, count: float) -> None:
+        """Drop the rows whose counts come to less than about `count`."""
+        self._compact(self.limit, count)
+
+    def _compact(self, keep: int, least: float) -> int:
         before = self.words()
-        evicted = walks.compact(self.rows, min(int(self.limit * _KEPT_SHARE), self.limit - cells))
+        evicted = walks.compact(self.rows, keep, least)
         before[2 * self.used :] = 0
         self.rows.slots.fill(0)
         walks.build_index(self.rows)

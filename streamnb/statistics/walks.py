@@ -94,14 +94,21 @@ def all_counts(rows: Rows) -> tuple[Array, Array]:
     return labels[:found], counts[:found]
 
 
+@inline
+def _scaled(value: float, factor: float) -> float:
+    # Numbers that keep shrinking would turn subnormal, which processors are very slow with.
+    return value * factor if factor == 1 or abs(value * factor) > 1e-30 else 0.0
+
+
 @kernel
 def scale(rows: Rows, counts: float, weights: float, energies: float) -> None:
     row = 1
     while row < rows.state[USED]:
-        rows.cells[at(row)].energy *= energies
-        for cell in range(row + 1, row + 1 + rows.cells[at(row)].size):
-            rows.cells[at(cell)].count *= counts
-            rows.cells[at(cell)].weight *= weights
+        header = rows.cells[at(row)]
+        header.energy = _scaled(header.energy, energies)
+        for cell in range(row + 1, row + 1 + header.size):
+            entry = rows.cells[at(cell)]
+            entry.count, entry.weight = _scaled(entry.count, counts), _scaled(entry.weight, weights)
         row = following(rows, row)
 
 
@@ -125,8 +132,9 @@ def _grade(rows: Rows, row: int) -> int:
 
 
 @kernel
-def compact(rows: Rows, keep: int) -> int:
-    """Close the gaps, and evict rows until at most `keep` cells are used. Returns how many.
+def compact(rows: Rows, keep: int, least: float) -> int:
+    """Close the gaps, and evict rows until at most `keep` cells are used and no total is below
+    `least`. Returns how many went.
 
     The lowest counts go first, and among equals those that have stood still longest. The index
     must be built again afterwards.
@@ -139,7 +147,9 @@ def compact(rows: Rows, keep: int) -> int:
             cells_by_grade[_grade(rows, row)] += 1 + cells[at(row)].room
         row = following(rows, row)
     excess, cutoff = 1 + cells_by_grade.sum() - keep, 0
-    while cutoff < _GRADES - 1 and excess > cells_by_grade[cutoff]:
+    while cutoff < _GRADES - 1 and (
+        excess > cells_by_grade[cutoff] or cutoff < bits_of(least) >> _GRADE_SHIFT
+    ):
         excess -= cells_by_grade[cutoff]
         cutoff += 1
     row = target = 1
