@@ -1,7 +1,7 @@
 PYTHON ?= python3
 UV := $(shell command -v uv)
 BIN := .venv/bin
-INSTALL := $(if $(UV),"$(UV)" pip install --python $(BIN)/python,$(BIN)/python -m pip install --disable-pip-version-check)
+INSTALL := $(if $(UV),"$(UV)" pip install --compile-bytecode --python $(BIN)/python,$(BIN)/python -m pip install --disable-pip-version-check)
 
 .PHONY: help demo test lint bench kafka python
 .DELETE_ON_ERROR:

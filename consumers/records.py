@@ -42,6 +42,8 @@ class Example(Record, gc=False, omit_defaults=True):
             if self.label is None and not self.retract:
                 raise ValueError("label is missing")
             self.label = self.label if self.label is None else as_string(self.label)
+        if self.retract and self.id is None:
+            raise ValueError("a retraction needs the id that the label had")
 
 
 class MaybeLabeled(Example, gc=False, omit_defaults=True):

@@ -25,10 +25,19 @@ _DIGEST = hashlib.sha256(
 ).hexdigest()[:8]
 
 
+def _entry(function: Function, nogil: bool) -> Function:
+    function.__qualname__ += f"_{_DIGEST}"
+    return cast(Function, numba.njit(function, cache=True, nogil=nogil, error_model="numpy"))
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It may allocate, and it releases the GIL."""
-    function.__qualname__ += f"_{_DIGEST}"
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    return _entry(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """Compile a kernel that keeps the GIL, because getting it back could take longer than it."""
+    return _entry(function, nogil=False)
 
 
 def _helper(function: Function, **options: bool) -> Function:

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from streamnb.consumers.pipeline import LIKELIEST_CLASSES, Prediction, encode_each
+from streamnb.consumers.pipeline.predicting import LIKELIEST_CLASSES, Prediction, encode_each
 
 from ..data import DataSet
 from ..models import MODELS

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 import click
@@ -46,6 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.handlers = [handler]
     log.setLevel(logging.INFO)
     gc.set_threshold(100_000)  # Batches make many short-lived objects, and no cycles.
+    sys.setswitchinterval(0.001)  # A thread between two kernels needs the GIL soon and briefly.
+    warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
     try:
         return int(cli.main(arguments, "streamnb", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -21,18 +21,20 @@ def evaluate(file: str, as_json: bool, **options: Any) -> None:
     from streamnb.evaluation.metrics import Metrics
 
     from ..files.source import FileSource
-    from ..pipeline import columns_of, in_parts
+    from ..pipeline.parts import in_parts
+    from ..pipeline.teaching import columns_of
 
     model, metrics = open_model(options), Metrics()
     source = FileSource([file], Decoder(fields_from(options, "labeled"), labeled=True), "Scoring")
 
     def score(at: slice) -> None:
-        messages, labels, weights = columns_of(batch.records[at])
+        messages, labels, weights = columns_of(model, batch.records[at])
         probabilities = model.predict_then_learn_many(messages, labels, weights)
         metrics.add(model.classes, probabilities, labels)
 
     for batch in source:
-        source.refuse(batch, in_parts(model, len(batch.records), score)[1])
+        parts = in_parts(model, len(batch.records), score)
+        source.refuse(batch, [(at.start, str(error)) for at, error in parts if error])
     if source.accepted:
         show(metrics.summary(), as_json)
     source.finish()

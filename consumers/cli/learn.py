@@ -32,7 +32,7 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
     from streamnb.storage.folder import StateFolder
 
     from ..files.source import FileSource
-    from ..pipeline import teach
+    from ..pipeline.teaching import teach
 
     source = FileSource(files, Decoder(fields_from(options, "labeled"), labeled=True), "Learning")
     with StateFolder(state) as folder:
@@ -44,7 +44,7 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
             )
         model = open_model(options, saved.model if saved else None)
         for batch in source:
-            source.refuse(batch, teach(model, batch.records))
+            source.refuse(batch, teach(model, batch.records).rejected)
         if source.accepted:
             folder.save(model)
             log.info("Learned %s records into %s.", f"{source.accepted:,}", state)

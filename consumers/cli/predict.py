@@ -6,7 +6,7 @@ import click
 
 from streamnb.errors import InputError
 
-from ..records import Decoder, Record
+from ..records import Decoder, Record, Rejection
 from .options import INPUT_PATH, config_option, field_options, fields_from, state_option
 
 
@@ -22,20 +22,23 @@ def predict(files: tuple[str, ...], state: Path, text: str | None, **options: An
         raise click.UsageError("Give either FILES or --text.")
     from streamnb.storage.folder import read_checkpoint
 
-    from .. import pipeline
     from ..files.source import FileSource
+    from ..pipeline import predicting
 
     saved = read_checkpoint(state)
-    if text is not None:
-        found, rejected = pipeline.predict(saved.model, [Record(text=text)], ["text:1"], saved.name)
-        if rejected:
-            raise InputError(rejected[0][1])
-        sys.stdout.buffer.write(pipeline.encode_lines(found))
+
+    def answer(part: predicting.Part) -> list[Rejection]:
+        rejected: list[Rejection] = []
+        for _, found in predicting.predict(saved.model, part.split(), saved.name, rejected):
+            sys.stdout.buffer.write(predicting.encode_lines(found))
+        sys.stdout.buffer.flush()
+        return rejected
+
+    if text is not None and (bad := answer(predicting.Part([0], [Record(text=text)], ["text:1"]))):
+        raise InputError(bad[0][1])
     decoder = Decoder(fields_from(options, "unlabeled"), labeled=False)
     source = FileSource(files, decoder, "Predicting")
     for batch in source:
-        found, rejected = pipeline.predict(saved.model, batch.records, batch.origins(), saved.name)
-        source.refuse(batch, rejected)
-        sys.stdout.buffer.write(pipeline.encode_lines(found))
-        sys.stdout.buffer.flush()
+        rows = range(len(batch.records))
+        source.refuse(batch, answer(predicting.Part(rows, batch.records, batch.origins())))
     source.finish()

@@ -10,7 +10,7 @@ Offsets = dict[int, int]
 Headers = Sequence[tuple[str, bytes | None]]
 
 # Large enough to spread the cost of a call, small enough that neither topic waits for the other.
-BATCH_RECORDS = 2000
+BATCH_RECORDS = 8000
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Batch:
     offsets: list[int] = field(default_factory=list)
     keys: list[bytes | None] = field(default_factory=list)
     values: list[bytes | None] = field(default_factory=list)
-    headers: Callable[[], Sequence[Headers | None]] = list
-    """Builds the column of headers, which most callers never need."""
+    headers: Callable[[int], Headers] = field(default=lambda _: ())
+    """Builds a row's headers, which most callers never need."""
 
     def __len__(self) -> int:
         return len(self.values)

@@ -81,7 +81,7 @@ class _Consumer:
 
     def poll(self, timeout: float) -> Batch:
         headers: list[Headers] = []
-        batch = Batch(self._topic, headers=lambda: headers)
+        batch = Batch(self._topic, headers=lambda row: headers[row] or ())
         with self._written:
             self._written.wait_for(self._has_news, timeout)
             for partition, start in self._positions.items():

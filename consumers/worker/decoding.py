@@ -15,14 +15,17 @@ class BatchDecoder:
         self._custom = Decoder(fields, labeled=labeled)
         self._standard = Decoder(labeled=labeled)
 
-    def decode(self, batch: Batch) -> Decoded:
-        if self._custom.is_standard and None not in batch.values:
-            return self._standard.decode(batch.values)  # type: ignore[arg-type]
+    def decode(self, batch: Batch, rows: range) -> Decoded:
+        values = batch.values[rows.start : rows.stop]
+        if self._custom.is_standard and None not in values:
+            decoded = self._standard.decode(values)  # type: ignore[arg-type]
+            if len(decoded.records) == len(rows):
+                return decoded._replace(rows=rows)
         own: list[int] = []
         foreign: list[int] = []
-        for row, (value, headers) in enumerate(zip(batch.values, batch.headers(), strict=True)):
+        for row, value in zip(rows, values, strict=True):
             if value is not None:
-                (own if headers and FORMAT_HEADER in headers else foreign).append(row)
+                (own if FORMAT_HEADER in batch.headers(row) else foreign).append(row)
         first = _decode_rows(self._standard, batch, own)
         second = _decode_rows(self._custom, batch, foreign)
         pairs = zip([*first.rows, *second.rows], first.records + second.records, strict=True)

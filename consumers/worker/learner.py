@@ -10,7 +10,7 @@ from streamnb.storage.folder import StateFolder
 from ..kafka.errors import OffsetGoneError
 from ..kafka.interface import Offsets, Reader
 from ..kafka.positions import format_offsets, parse_offsets
-from ..pipeline import teach
+from ..pipeline.teaching import teach
 from .counts import Counts
 from .dead_letters import DeadLetters
 from .decoding import BatchDecoder
@@ -59,8 +59,9 @@ class Learner:
                 f"{format_offsets(self._offsets)}: it expired, or the topic was cut or made again"
             ) from error
         if batch:
-            rows, examples, rejected = self._decoder.decode(batch)
-            refused = [(rows[place], reason) for place, reason in teach(self._model, examples)]
+            rows, examples, rejected = self._decoder.decode(batch, range(len(batch)))
+            lesson = teach(self._model, examples)
+            refused = [(rows[place], reason) for place, reason in lesson.rejected]
             self._dead_letters.send(batch, rejected + refused)
             self._counts.labels += len(examples) - len(refused)
             self._counts.skipped += len(batch) - len(examples) - len(rejected)

@@ -1,12 +1,12 @@
 """Predicts a group's share of the unlabeled topic, each message at least once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 from streamnb.models.base import Model
 
 from ..kafka.interface import Batch, Member, Offsets, Producer
-from ..pipeline import encode_each, predict
+from ..pipeline.predicting import PART_RECORDS, Part, encode_each, predict
 from ..records import Rejection
 from .counts import Counts
 from .dead_letters import DeadLetters
@@ -36,13 +36,9 @@ class Predictor:
 
     def answer(self, batch: Batch, model: Model, version: str) -> None:
         """Queue a prediction or a dead letter for each record."""
-        rows, records, rejected = self._decoder.decode(batch)
-        self._counts.skipped += len(batch) - len(records) - len(rejected)
-        predictions, refused = predict(model, records, batch.origins(rows), version)
-        if refused:
-            rejected += [(rows[place], reason) for place, reason in refused]
-            rows = sorted(set(rows) - {row for row, _ in rejected})
-        rejected += self._send(batch, rows, encode_each(predictions))
+        rejected: list[Rejection] = []
+        for rows, predictions in predict(model, self._parts(batch, rejected), version, rejected):
+            rejected += self._send(batch, rows, encode_each(predictions))
         self._dead_letters.send(batch, rejected)
         # After a rebalance, the group may be behind what this worker last committed.
         self._committed = {}
@@ -60,9 +56,17 @@ class Predictor:
             self._committed = answered
         return True
 
+    def _parts(self, batch: Batch, rejected: list[Rejection]) -> Iterator[Part]:
+        for start in range(0, len(batch), PART_RECORDS):
+            part = range(len(batch))[start : start + PART_RECORDS]
+            rows, records, undecoded = self._decoder.decode(batch, part)
+            self._counts.skipped += len(part) - len(records) - len(undecoded)
+            rejected += undecoded
+            yield Part(rows, records, batch.origins(rows))
+
     def _send(self, batch: Batch, rows: Sequence[int], values: list[bytes]) -> list[Rejection]:
         """Returns the rows whose predictions cannot fit, which would block their partition."""
-        keys = batch.keys if len(rows) == len(batch) else [batch.keys[row] for row in rows]
+        keys = list(map(batch.keys.__getitem__, rows))
         too_large = []
         longest_key = max(map(len, filter(None, keys)), default=0)
         if longest_key + max(map(len, values), default=0) > self._max_bytes:

@@ -16,6 +16,7 @@ from streamnb.jit import Array, at, inline, routine
 _SPACED_SOLOS = 3
 _SPACED_LETTERS = 4
 _BLOCK = 32
+LOOK_BEYOND = _BLOCK + 4  # `close_up` needs this much room after the text.
 
 
 @routine
@@ -45,13 +46,15 @@ def restore_latin(characters: Array, count: int) -> None:
 
 @inline
 def _alternates(characters: Array, position: int) -> bool:
-    """Whether one separator stands on both sides of the word character after `position`."""
-    separator = characters[at(position)] & ENTRY_MASK
+    """Whether a separator at `position` comes again after one character of an unspaced script,
+    or twice again, each time after one character of a word."""
+    separator, between = characters[at(position)], kind(characters[at(position + 1)])
+    thrice = code(separator) == code(characters[at(position + 4)])
     return bool(
-        (separator == characters[at(position + 2)] & ENTRY_MASK)
+        (code(separator) == code(characters[at(position + 2)]))
         & (kind(separator) >= SYMBOL)
         & (kind(separator) <= SPACE)
-        & (kind(characters[at(position + 1)]) <= SOLO)
+        & ((between == SOLO) | (thrice & (between < SOLO)))
     )
 
 
@@ -85,15 +88,14 @@ def _is_disguise(characters: Array, first: int, last: int) -> bool:
 def close_up(characters: Array, count: int) -> int:
     """Remove the separator from runs such as "f.r.e.e" and "代 开 发 票". Returns the new count."""
     kept = copied = seed = 0  # Characters before `copied` are final, and `kept` of them remain.
-    while seed + 2 < count:
-        if seed + _BLOCK + 2 <= count:
-            found = False
-            for offset in range(_BLOCK):  # No early exit, so that this loop is vectorised.
-                found |= _alternates(characters, seed + offset)
-            if not found:
-                seed += _BLOCK
-                continue
-        block_end = min(seed + _BLOCK, count - 2)
+    for spare in range(count, count + LOOK_BEYOND):
+        characters[spare] = 0
+    while seed < count:
+        found = False
+        for offset in range(_BLOCK):  # No early exit, so that this loop is vectorised.
+            found |= _alternates(characters, seed + offset)
+        block_end = seed + _BLOCK
+        seed = seed if found else block_end
         while seed < block_end:
             if not _alternates(characters, seed):
                 seed += 1

@@ -16,6 +16,7 @@ from streamnb.features.buffers import (
     slots_for,
 )
 from streamnb.features.characters import GROWTH
+from streamnb.features.disguises import LOOK_BEYOND
 from streamnb.features.fields import emit_category, emit_number, hash_item, hash_string
 from streamnb.features.text import emit_phrases, emit_text
 from streamnb.jit import Array, kernel, routine
@@ -115,7 +116,7 @@ def extract(
     reading: Reading, data: bytes, starts: Array, salt: int, explain: bool
 ) -> tuple[Array, Array, Array, Array]:
     """The fields of `Features` for the messages that begin at `starts`, and their spans."""
-    size = GROWTH * widest(starts) + 1
+    size = GROWTH * widest(starts) + LOOK_BEYOND
     scratch = Scratch(
         np.empty(size, np.int64),
         np.empty(size, np.uint64),

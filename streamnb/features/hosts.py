@@ -1,20 +1,18 @@
 """The hosts of URLs and mail addresses, which tokens alone would break into common pieces."""
 
 from streamnb.features import keys
-from streamnb.features.buffers import Output, emit
+from streamnb.features.buffers import Output, Scratch, emit
 from streamnb.features.characters import DIGIT, MARK
 from streamnb.features.folding import code, kind, origin
 from streamnb.jit import Array, at, inline, routine, signed
 
 
 @inline
-def _spells(characters: Array, stop: int, text: bytes) -> bool:
-    """Whether the characters before `stop` are this text."""
-    start = stop - len(text)
-    same = 0
-    while start >= 0 and same < len(text) and code(characters[start + same]) == text[same]:
-        same += 1
-    return same == len(text)
+def _token(text: bytes) -> keys.Key:
+    state = keys.SEED
+    for point in text:
+        state = keys.step(state, point)
+    return state
 
 
 @inline
@@ -33,17 +31,21 @@ def _emit_host(characters: Array, start: int, stop: int, out: Output, count: int
 
 
 @routine
-def emit_hosts(characters: Array, length: int, out: Output, count: int) -> int:
-    """Each host after "://", "@" or "www.", without any "www.", and its last two labels."""
-    start = signed(1)
-    while start < length:
-        before = code(characters[at(start - 1)])
+def emit_hosts(scratch: Scratch, tokens: int, length: int, out: Output, count: int) -> int:
+    """Each host after "//", "@" or "www.", without any "www.", and its last two labels."""
+    characters, hashes = scratch.characters, scratch.tokens
+    sign, slash, dot, www = _token(b"@"), _token(b"/"), _token(b"."), _token(b"www")
+    stop, previous = 0, keys.SEED
+    for token in range(tokens - 1):
+        current, before, previous = hashes[at(token)], previous, hashes[at(token)]
         if not (
-            before == ord("@")
-            or (before == ord("/") and _spells(characters, start, b"://"))
-            or (before == ord(".") and _spells(characters, start, b"www."))
-        ) or (start + 4 <= length and _spells(characters, start + 4, b"www.")):
-            start += 1
+            (current == sign)
+            | ((current == slash) & (before == slash))
+            | ((current == dot) & (before == www))
+        ):
+            continue
+        start = signed(scratch.stops[token])
+        if start <= stop or hashes[token + 1] == www:
             continue
         stop = domain = last_label = start
         while stop < length and _in_label(characters[stop]):
@@ -55,5 +57,4 @@ def emit_hosts(characters: Array, length: int, out: Output, count: int) -> int:
         if last_label > start:
             count = _emit_host(characters, start, stop, out, count)
             count = _emit_host(characters, domain, stop, out, count)
-        start = stop + 1
     return count

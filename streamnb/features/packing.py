@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from streamnb.errors import InputError
-from streamnb.jit import Array, float_of, inline, kernel, routine, signed
+from streamnb.jit import Array, brief_kernel, float_of, inline, routine, signed
 
 MAX_MESSAGE_BYTES = 4 << 20
 MAX_NUMBER = 1e150  # Squares of numbers must stay finite.
@@ -194,12 +194,12 @@ def _check(data: bytes, start: int, allowed: int) -> tuple[int, int]:
     return _TOO_LARGE if position - start > MAX_MESSAGE_BYTES else 0, position
 
 
-@kernel
+@brief_kernel
 def _check_one(data: bytes, allowed: int) -> int:
     return _check(data, signed(0), allowed)[0]
 
 
-@kernel
+@brief_kernel
 def _check_all(data: bytes, starts: Array, allowed: int) -> tuple[int, int]:
     """Fill `starts`. Returns the first problem and the number of its message."""
     starts[0] = read(data, signed(0))[3]

@@ -171,7 +171,7 @@ def emit_text(
     tokens = _scan(scratch, length, SPACE if reading.rich else PUNCTUATION)
     if reading.rich:
         count = _emit_recipe(scratch, tokens, out, count)
-        return emit_hosts(scratch.characters, length, out, count) if present & _HOST else count
+        return emit_hosts(scratch, tokens, length, out, count) if present & _HOST else count
     count = emit_phrases(reading, scratch, tokens, out, count)
     if reading.max_characters:
         count = _emit_fragments(reading, scratch, length, out, count)

@@ -84,6 +84,11 @@ class CorrectableModel(LearningModel):
         judged = (outcomes == ledger.LEARNED) & (chances[1] > 0)
         return Receipt(outcomes, chances[0, judged], (chances[0] == chances[1])[judged])
 
+    def respell(self, labels: Sequence[Any]) -> Sequence[str | None]:
+        """Labels as people type them, spelled as the classes that they mean: " Spam" as "spam"."""
+        with self._using:
+            return self._classes.respell(labels)
+
     def _number_some(self, labels: Sequence[Any]) -> Array:
         if None not in labels:
             return self._number_all(labels)

@@ -26,7 +26,7 @@ from streamnb.statistics.rows import (
     Rows,
     add_cell,
     affordable,
-    cell_of,
+    claim,
     find_all,
     has_room,
     make_room,
@@ -48,6 +48,10 @@ MOST_FEATURE_ENERGY = 2.0
 # Only the likeliest wrong classes gain a cell in each row, which keeps rows short.
 RIVALS = 3
 RIVAL_PROBABILITY = 0.05
+_ONE_FOUND = 256  # A class's mark is its own bit plus this, so that a sum also counts them.
+
+# A label that the model foresaw this surely is only counted, as its step would change little.
+SETTLED_PROBABILITY = 0.995
 
 
 @inline
@@ -103,49 +107,53 @@ def _choose_rivals(probabilities: Array, label: int, wanted: Array) -> int:
 
 
 @routine
-def _widen(rows: Rows, key: int, row: int, wanted: Array, live: int) -> int:
-    """Give a row a cell for each wanted class. Returns the row, which may have moved."""
-    missing = 0
-    for label in wanted:
-        missing += cell_of(rows, row, label) == 0
-    if rows.cells[at(row)].size == 0:
-        row = make_room(rows, key, row, missing, live)
-        rows.cells[at(row)].energy = 0.0
-    elif missing:
-        row = make_room(rows, key, row, missing, live)
-    for label in wanted:
-        if not cell_of(rows, row, label):
-            add_cell(rows, row, label)
-    return row
+def _count(rows: Rows, message: Array, label: int, weight: float, live: int, work: Work) -> None:
+    for feature in range(len(message)):
+        row = work.found[at(feature)]
+        if rows.cells[at(row)].size == 0:  # A feature that was unlearned starts afresh.
+            rows.cells[at(row)].energy = 0.0
+        cell = claim(rows, message[at(feature)], row, label, live)[1]
+        rows.cells[at(cell)].count += weight
 
 
 @routine
-def _update_rows(
+def _step_and_count(
     rows: Rows, message: Array, wanted: Array, weight: float, squares: float, live: int, work: Work
 ) -> None:
-    """Count each feature for `wanted[0]`, and step its weights along `work.scores`."""
+    """Step each feature's weights along `work.scores`, and count it for `wanted[0]`."""
     length = 0.0
-    for feature in range(len(message) if squares else 0):
+    for feature in range(len(message)):
         length += work.strength[at(feature)] ** 2
     # Weights are stored at the gain of forgetting, and energies at its square.
     unit = gain(rows)
-    scale = unit / math.sqrt(length) if length else 0.0
+    scale = unit / math.sqrt(length)
     least, most = INITIAL_FEATURE_ENERGY * unit**2, MOST_FEATURE_ENERGY * unit**2
-    label = wanted[0]
+    for label in range(len(work.marks)):
+        work.marks[at(label)] = 0
+    for place, label in enumerate(wanted):
+        work.marks[label] = (1 << place) + _ONE_FOUND
     for feature in range(len(message)):
-        row = work.found[at(feature)]
-        if len(wanted) > 1 or not cell_of(rows, row, label):
-            row = _widen(rows, message[at(feature)], row, wanted, live)
-        header = rows.cells[at(row)]
-        step = 0.0
-        if squares:
-            strength = work.strength[at(feature)] * scale
-            header.energy = min(header.energy + strength * strength * squares, most)
-            step = unit * strength / math.sqrt(header.energy + least)
-        for cell in range(row + 1, row + 1 + header.size):
+        row, strength = work.found[at(feature)], work.strength[at(feature)] * scale
+        size = rows.cells[at(row)].size
+        energy = min(rows.cells[at(row)].energy * (size > 0) + strength * strength * squares, most)
+        step = unit * strength / math.sqrt(energy + least)
+        found = own = 0
+        for cell in range(row + 1, row + 1 + size):
             entry = rows.cells[at(cell)]
             entry.weight -= step * work.scores[entry.label]
-            entry.count += weight if entry.label == label else 0.0
+            found += work.marks[entry.label]
+            own += cell * (work.marks[entry.label] & 1)
+        missing = len(wanted) - found // _ONE_FOUND
+        if missing:
+            before, row = row, make_room(rows, message[at(feature)], row, missing, live)
+            own += row - before
+            for place, label in enumerate(wanted):
+                if not found >> place & 1:
+                    cell = add_cell(rows, row, label)
+                    rows.cells[at(cell)].weight = -step * work.scores[label]
+                    own = own if place else cell
+        rows.cells[at(row)].energy = energy
+        rows.cells[at(own)].count += weight
 
 
 @kernel
@@ -185,13 +193,14 @@ def learn_messages(
             before[number, at(other)] = work.scores[at(other)]
         if weight == 0:
             continue
-        wanted[0], count, squares = label, 1, 0.0
         free = correcting or not guard_burst(totals, knobs, label)
-        if free and totals[LABELS, label] > 0 and known:
+        stored = weight * gain(rows)
+        if free and known and totals[LABELS, label] and work.scores[label] < SETTLED_PROBABILITY:
             count = _choose_rivals(work.scores, label, wanted)
             squares = _step_classes(totals, knobs, label, weight, rows.state[HALF_LIFE], work)
-        weight *= gain(rows)
-        _update_rows(rows, message[:learned], wanted[:count], weight, squares, live, work)
-        add_label(totals, label, weight, weight * learned)
+            _step_and_count(rows, message[:learned], wanted[:count], stored, squares, live, work)
+        else:
+            _count(rows, message[:learned], label, stored, live, work)
+        add_label(totals, label, stored, stored * learned)
         tick(rows)
     return len(labels), 0, 0

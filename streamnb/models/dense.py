@@ -21,7 +21,7 @@ def first_seen(values: Array) -> Array:
 class DenseModel(Model):
     def __init__(self, shared: int, each: int, *common: Any) -> None:
         super().__init__(*common)
-        self._columns = Columns(shared, each, self._room)
+        self._columns = Columns(shared, each, self._ceiling)
 
     def _cells(self) -> Array:
         """The statistics, with room for every class."""
@@ -57,10 +57,12 @@ class DenseModel(Model):
         return self._columns.numbers(keys)
 
     def _refuse_past_ceiling(self, needed: int) -> None:
-        if needed > self._room:
+        # Once labels have ids, the ledger's share is set aside.
+        room = self._room if self._ledger.nbytes else self._ceiling
+        if needed > room:
             megabytes = self._ceiling / 1e6
             raise ModelFullError(
-                f"{type(self).__name__} needs at least {megabytes * needed / self._room:,.1f} MB "
+                f"{type(self).__name__} needs at least {megabytes * needed / room:,.1f} MB "
                 f"for these features, and has {megabytes:g} MB; raise memory, bin or leave out "
                 "features with many values, or use Classifier, which evicts"
             )

@@ -1,7 +1,7 @@
 """How the default model scores a message. docs/model.md gives the formulas."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from streamnb.jit import Array, at, inline, kernel, routine, signed
 from streamnb.models.padding import mark_padding
 from streamnb.statistics.classes import LABELS, MASS, OWN, WEIGHT, count_live
 from streamnb.statistics.forgetting import gain
-from streamnb.statistics.maths import quick_log
-from streamnb.statistics.rows import Rows, find_all
+from streamnb.statistics.maths import LOG_2, rough_log2
+from streamnb.statistics.rows import Rows, cell_pair, find_all
 
 SMOOTHING = 0.3
 BASE_STRENGTH = 0.3
@@ -35,6 +35,7 @@ class Work(NamedTuple):
     found: Array  # By feature: its row.
     strength: Array  # By feature: how strongly it points at one class.
     ignored: Array  # By feature: whether it is taken for padding.
+    marks: Array  # By class: whether learning wants a cell for it.
     ratio: Array  # By class: what one count is worth, against the smoothing.
     counted: Array  # By class: the naive Bayes score.
     corrected: Array  # By class: the correction.
@@ -45,7 +46,8 @@ class Work(NamedTuple):
 def new_work(features: Features, classes: int) -> Work:
     size, by_class = widest(features.ends), np.empty((4, classes))
     found, strength, ignored = np.empty(size, np.int64), np.empty(size), np.empty(size, np.bool_)
-    return Work(found, strength, ignored, by_class[0], by_class[1], by_class[2], by_class[3])
+    marks = np.empty(classes, np.int64)
+    return Work(found, strength, ignored, marks, by_class[0], by_class[1], by_class[2], by_class[3])
 
 
 @inline
@@ -63,6 +65,22 @@ def set_ratios(totals: Array, unit: float, work: Work) -> int:
     return live
 
 
+@inline
+def _add_evidence(one: Any, two: Any, work: Work) -> tuple[float, float]:
+    """Returns the larger evidence of two cells, and their sum."""
+    first = rough_log2(1 + one.count * work.ratio[one.label])
+    second = rough_log2(1 + two.count * work.ratio[two.label])
+    work.counted[one.label] += first
+    work.counted[two.label] += second
+    return max(first, second), first + second
+
+
+@inline
+def _add_weights(one: Any, two: Any, strength: float, work: Work) -> None:
+    work.corrected[one.label] += one.weight * strength
+    work.corrected[two.label] += two.weight * strength
+
+
 @routine
 def gather(rows: Rows, first: int, stop: int, live: int, work: Work) -> tuple[int, float]:
     """Sum the evidence of a span of features. Returns how many are known, and their squared
@@ -72,23 +90,24 @@ def gather(rows: Rows, first: int, stop: int, live: int, work: Work) -> tuple[in
     known, squares = 0, 0.0
     for feature in range(first, stop):
         row = work.found[at(feature)]
-        end = row + 1 + rows.cells[at(row)].size
-        if end == row + 1 or work.ignored[at(feature)]:
-            work.strength[at(feature)] = UNKNOWN_STRENGTH
-            continue
-        top = total = 0.0
-        for cell in range(row + 1, end):
-            entry = rows.cells[at(cell)]
-            evidence = quick_log(1 + entry.count * work.ratio[entry.label])
-            work.counted[entry.label] += evidence
-            top = max(top, evidence)
-            total += evidence
-        strength = work.strength[at(feature)] = BASE_STRENGTH + top - total * (1 / live)
-        for cell in range(row + 1, end):
-            entry = rows.cells[at(cell)]
-            work.corrected[entry.label] += entry.weight * strength
-        known += 1
-        squares += strength * strength
+        end = row + 1 + rows.cells[at(row)].size * (not work.ignored[at(feature)])
+        # Cells go in twos, with the empty cell in place of any that is missing. Most rows then
+        # take one turn, and the processor need not guess their length.
+        one, two = cell_pair(rows, row + 1, end)
+        top, total = _add_evidence(one, two, work)
+        for cell in range(row + 3, end, 2):
+            third, fourth = cell_pair(rows, cell, end)
+            most, both = _add_evidence(third, fourth, work)
+            top, total = max(top, most), total + both
+        strength = BASE_STRENGTH + LOG_2 * (top - total * (1 / live))
+        _add_weights(one, two, strength, work)
+        for cell in range(row + 3, end, 2):
+            third, fourth = cell_pair(rows, cell, end)
+            _add_weights(third, fourth, strength, work)
+        is_known = end > row + 1
+        work.strength[at(feature)] = strength + (not is_known) * (UNKNOWN_STRENGTH - BASE_STRENGTH)
+        known += is_known
+        squares += strength * strength * is_known
     return known, squares
 
 
@@ -99,7 +118,10 @@ def normalise(live: int, known: int, squares: float, unit: float, work: Work) ->
     for label in range(len(work.counted)):
         mean += work.counted[at(label)]
     mean /= live
-    count_scale, correction_scale = 1 / math.sqrt(known + 1), 1 / (unit * math.sqrt(squares + 1))
+    count_scale, correction_scale = (
+        LOG_2 / math.sqrt(known + 1),
+        1 / (unit * math.sqrt(squares + 1)),
+    )
     for label in range(len(work.counted)):
         work.counted[at(label)] = (work.counted[at(label)] - mean) * count_scale
         work.corrected[at(label)] *= correction_scale

@@ -1,5 +1,6 @@
 """The classes that a model has met, and its totals for each."""
 
+import logging
 import numbers
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -13,6 +14,9 @@ Label = str | int | bool
 
 MAX_CLASSES = 10_000
 MAX_LABEL_LENGTH = 200
+_MAX_NOTICES = 20
+
+log = logging.getLogger("streamnb")
 
 # Rows of `Classes.totals`: summed weights, the number of labels, and summed feature counts.
 # The rows from OWN on belong to the model. A class without labels takes no part in anything.
@@ -44,6 +48,7 @@ class Classes:
     def __init__(self, own_totals: int, *allowed: Collection[Label] | None) -> None:
         self.labels: list[Label] = []
         self.numbers: dict[str, int] = {}
+        self._respelled: set[str] = set()
         self.totals = np.zeros((OWN + own_totals, 0))
         if any(isinstance(labels, str) for labels in allowed):
             raise SettingsError("labels must be a list, such as ['ham', 'spam']")
@@ -56,6 +61,23 @@ class Classes:
 
     def number(self, label: Any) -> int | None:
         return self.numbers.get(label if type(label) is str else class_name(label))
+
+    def respell(self, labels: Sequence[str | None]) -> Sequence[str | None]:
+        """Give each label the spelling of a class that differs only in case or outer spaces."""
+        unknown = [n for n in dict.fromkeys(labels) if n is not None and n not in self.numbers]
+        if not unknown:
+            return labels
+        allowed = sorted(set().union(*self._allowed))
+        spellings = {name.strip().casefold(): name for name in [*self.numbers, *allowed][::-1]}
+        changes: dict[str | None, str] = {}
+        for name in unknown:
+            spelling = spellings.setdefault(name.strip().casefold(), name.strip())
+            if spelling != name and name not in allowed:
+                changes[name] = spelling
+                if name not in self._respelled and len(self._respelled) < _MAX_NOTICES:
+                    self._respelled.add(name)
+                    log.warning("Label %.80r is read as %.80r.", name, spelling)
+        return [changes.get(label, label) for label in labels] if changes else labels
 
     def number_all(self, labels: Sequence[Any]) -> Array:
         """The number of each label. New classes are added, unless one of them is refused."""

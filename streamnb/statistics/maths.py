@@ -2,7 +2,9 @@
 
 import math
 
-from streamnb.jit import Array, at, bits_of, float_of, inline, kernel, routine
+import numpy as np
+
+from streamnb.jit import Array, at, bits_of, brief_kernel, float_of, inline, routine
 
 # Stands in for a smoothing or a prior of zero, so that logarithms stay finite. Where only some
 # classes are impossible they get exactly 0, and where all are, the least impossible one wins.
@@ -10,7 +12,8 @@ ALMOST_ZERO = 1e-300
 _IMPOSSIBLE = -600.0
 
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
-_LOG_2 = math.log(2)
+_ONE_BITS = 0x3FF0000000000000
+LOG_2 = math.log(2)
 
 
 @inline
@@ -24,7 +27,15 @@ def quick_log(value: float) -> float:
     series = (2 + square * (2 / 3)) + fourth * (
         (2 / 5 + square * (2 / 7)) + fourth * ((2 / 9 + square * (2 / 11)) + fourth * (2 / 13))
     )
-    return exponent * _LOG_2 + ratio * series
+    return exponent * LOG_2 + ratio * series
+
+
+@inline
+def rough_log2(value: float) -> float:
+    """The base-2 logarithm of a number from 1 up, to within 0.008: a parabola in each octave."""
+    line = (bits_of(value) - _ONE_BITS) * 2.0**-52
+    part = line - float(np.floor(line))
+    return line + 0.3466 * part * (1 - part)
 
 
 @routine
@@ -42,7 +53,7 @@ def softmax(scores: Array) -> None:
         scores[at(label)] /= total
 
 
-@kernel
+@brief_kernel
 def to_probabilities(log_likelihoods: Array, log_prior: Array) -> None:
     for scores in log_likelihoods:
         for label in range(len(scores)):

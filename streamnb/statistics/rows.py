@@ -8,7 +8,7 @@ The index maps keys to rows. It is only a cache: it is rebuilt from the cells, n
 placed by a secret salt, so neither its history nor crafted keys can change or slow anything.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,10 +33,11 @@ CELL = np.dtype(
 # Cell 0 is an empty row that stands for every unknown feature.
 UNKNOWN = 0
 
-# Places in `Rows.state`.
-USED, ROWS, LIMIT, SALT, HALF_LIFE, CLOCK, EPOCH = range(7)
+# Places in `Rows.state`: cells used, rows, the most rows that the index takes, the most cells...
+USED, ROWS, MOST, LIMIT, SALT, HALF_LIFE, CLOCK, EPOCH = range(8)
 
 LOOKAHEAD = 16
+_LINES_ASKED_FOR = 4
 _HALF = np.uint64(32)
 _LOW = np.uint64(0xFFFFFFFF)
 
@@ -53,9 +54,8 @@ def home(rows: Rows, key: Key) -> Key:
 
 
 @inline
-def _probe(rows: Rows, key: Key) -> tuple[Key, int]:
+def _probe(rows: Rows, key: Key, slot: Key) -> tuple[Key, int]:
     """The slot that holds or would hold a key, and its row."""
-    slot = home(rows, key)
     while rows.slots[slot]:
         entry = rows.slots[slot]
         if (entry ^ key) >> _HALF == 0 and rows.cells[entry & _LOW].key == key:
@@ -66,25 +66,40 @@ def _probe(rows: Rows, key: Key) -> tuple[Key, int]:
 
 @inline
 def find(rows: Rows, key: Key) -> int:
-    return _probe(rows, key)[1]
+    return _probe(rows, key, home(rows, key))[1]
 
 
 @inline
 def link(rows: Rows, key: Key, row: int) -> int:
     """Point the index at a row. Returns the row that it pointed at before."""
-    slot, before = _probe(rows, key)
+    slot, before = _probe(rows, key, home(rows, key))
     rows.slots[slot] = (key & ~_LOW) | np.uint64(row)
     return before
 
 
 @routine
 def find_all(rows: Rows, keys: Array, found: Array) -> None:
-    """Look up each key, asking for memory well before it is needed."""
-    for position in range(min(LOOKAHEAD, len(keys))):
-        prefetch(rows.slots, home(rows, keys[at(position)]))
-    for position in range(len(keys)):
-        prefetch(rows.slots, home(rows, keys[at(min(position + LOOKAHEAD, len(keys) - 1))]))
-        found[at(position)] = find(rows, keys[at(position)])
+    """Look up each key. Slots, and then rows, are asked for well before they are needed."""
+    count = len(keys)
+    for position in range(count + 2 * LOOKAHEAD):
+        if position < count:
+            found[at(position)] = home(rows, keys[at(position)])
+            prefetch(rows.slots, found[at(position)])
+        if 0 <= position - LOOKAHEAD < count:
+            prefetch(rows.cells, rows.slots[at(found[at(position - LOOKAHEAD)])] & _LOW)
+        if position >= 2 * LOOKAHEAD:
+            ready = at(position - 2 * LOOKAHEAD)
+            row = found[ready] = _probe(rows, keys[ready], at(found[ready]))[1]
+            size = rows.cells[at(row)].size
+            for line in range(1, _LINES_ASKED_FOR + 1):  # A cache line holds four cells.
+                prefetch(rows.cells, row + min(4 * line, size))
+
+
+@inline
+def cell_pair(rows: Rows, cell: int, end: int) -> tuple[Any, Any]:
+    """A cell and the next, each replaced by the empty cell from `end` on."""
+    first, second = cell & ((cell - end) >> 63), (cell + 1) & ((cell + 1 - end) >> 63)
+    return rows.cells[at(first)], rows.cells[at(second)]
 
 
 @inline
@@ -111,10 +126,11 @@ def affordable(rows: Rows, found: Array, count: int, extra: int) -> tuple[int, i
 
 @inline
 def has_room(rows: Rows, cells: int) -> bool:
-    return bool(rows.state[USED] + cells <= len(rows.cells))
+    state = rows.state
+    return bool(state[USED] + cells <= len(rows.cells) and state[ROWS] + cells // 2 <= state[MOST])
 
 
-@routine
+@inline
 def _move_to_end(rows: Rows, key: Key, row: int, room: int) -> int:
     cells, target = rows.cells, rows.state[USED]
     link(rows, key, target)

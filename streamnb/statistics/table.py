@@ -6,10 +6,11 @@ from streamnb.errors import DamagedFileError
 from streamnb.features.buffers import SALT
 from streamnb.jit import Array
 from streamnb.statistics import walks
-from streamnb.statistics.rows import CELL, ROWS, USED, Rows
+from streamnb.statistics.rows import CELL, MOST, ROWS, USED, Rows
 from streamnb.storage.container import Section
 
-_SMALLEST = 1024
+_SMALL = 1 << 14
+_INDEX_GROWTH = 3
 # Rows take at least two cells, so two slots for three cells keep a quarter of the index free.
 _SLOTS_PER_CELL = 2 / 3
 _BYTES_PER_CELL = CELL.itemsize + 8 * _SLOTS_PER_CELL
@@ -22,7 +23,7 @@ class Table:
 
     def __init__(self, memory: int, half_life: int = 0) -> None:
         self.limit = int(memory / _BYTES_PER_CELL)
-        state = np.array([1, 0, self.limit, SALT, half_life, 0, 0])
+        state = np.array([1, 0, 0, self.limit, SALT, half_life, 0, 0])
         self.rows = Rows(np.zeros(1, CELL), np.zeros(1, np.uint64), state)
 
     @property
@@ -47,7 +48,8 @@ class Table:
             return False
         if self.used + cells > len(self.rows.cells):
             self._allocate(self.used + cells)
-            self._index()
+        if self.features + cells // 2 > self.rows.state[MOST]:
+            self._index(self.features + cells // 2)
         return True
 
     def evict(self, cells: int) -> int:
@@ -77,19 +79,22 @@ class Table:
         self._allocate(used)
         self.rows.state[USED] = used
         stored.read_into(self.words())
-        if not (walks.is_sound(self.rows, classes) and self._index()):
+        if not (walks.is_sound(self.rows, classes) and self._index(used // 4 + 1)):
             raise DamagedFileError("its feature table is malformed")
 
     def _allocate(self, cells: int) -> None:
-        # Halves of the limit, so that the old and new cells together never pass the ceiling.
-        size = self.limit
-        while size // 2 >= max(cells, _SMALLEST):
-            size //= 2
+        # Untouched pages take no memory, so a table that is not small gets its whole limit,
+        # and is never copied again.
+        size = min(4 * cells if cells < _SMALL else self.limit, self.limit)
         before = self.words()
-        self.rows = self.rows._replace(cells=np.zeros(size, CELL), slots=np.zeros(1, np.uint64))
+        self.rows = self.rows._replace(cells=np.zeros(size, CELL))
         self.words()[:] = before
 
-    def _index(self) -> bool:
-        slots = int(len(self.rows.cells) * _SLOTS_PER_CELL) + 1
+    def _index(self, features: int) -> bool:
+        """Build an index for more than this many features. Only the largest gets over half full."""
+        largest = int(self.limit * _SLOTS_PER_CELL) + 1
+        slots = min(2 * _INDEX_GROWTH * features + 2, largest)
+        self.rows.state[MOST] = slots // 2 if slots < largest else self.limit
+        self.rows = self.rows._replace(slots=np.zeros(1, np.uint64))  # Frees the old one first.
         self.rows = self.rows._replace(slots=np.zeros(slots, np.uint64))
         return walks.build_index(self.rows)

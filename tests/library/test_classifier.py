@@ -88,8 +88,9 @@ def test_merging_adds_counts_and_averages_corrections():
     doubled = trained("Classifier", messages * 2, labels * 2)
     once = trained("Classifier", messages, labels)
     assert counts_alone(merged, messages) == pytest.approx(counts_alone(doubled, messages))
-    weights = [m._table.rows.cells["weight"][2] for m in (merged, once)]
-    assert weights[0] == weights[1]
+    for model in (merged, once):
+        model._table.prune(0)
+    assert merged._table.rows.cells["weight"][2] == once._table.rows.cells["weight"][2] != 0
 
 
 def counts_alone(model, messages):

@@ -12,6 +12,7 @@ from streamnb.features.extraction import Features
 from streamnb.statistics import counts, maths
 from streamnb.statistics.table import Table
 
+from . import twins
 from .samples import TEXT_MODELS, nonsense, texts, trained
 
 changes = st.tuples(st.integers(1, 60), st.integers(0, 7), st.sampled_from([1.0, 2.0, -1.0, -9.0]))
@@ -67,6 +68,8 @@ def quick_log(value):
 @given(st.floats(1e-300, 1e300))
 def test_the_quick_logarithm(value):
     assert quick_log(value) == pytest.approx(math.log(value), abs=1e-12)
+    if value >= 1:
+        assert twins.rough_log(value) == pytest.approx(math.log(value), abs=0.006)
 
 
 @pytest.mark.parametrize("name", ["Classifier", *TEXT_MODELS])

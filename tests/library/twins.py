@@ -67,7 +67,8 @@ def tokens_of(text, punctuation=True):
 
 def hosts_of(text):
     label = f"[a-z0-9{MARKS}-]+"
-    pattern = rf"(?:(?<=@)|(?<=://)|(?<=www\.))(?!www\.){label}(?:\.{label})*"
+    www = rf"(?<![a-z{MARKS}])www(?![a-z{MARKS}])"
+    pattern = rf"(?:@|/\s*(?=/)/|{www}\s*\.)(?![{MARKS}]|{www})({label}(?:\.{label})*)"
     hosts = [host for host in re.findall(pattern, text) if "." in host]
     return [name for host in hosts for name in (host, ".".join(host.split(".")[-2:]))]
 
@@ -120,6 +121,12 @@ def field_keys(name, value):
     return found
 
 
+def rough_log(value):
+    half, exponent = math.frexp(value)
+    part = 2 * half - 1
+    return (exponent - 1 + part + 0.3466 * part * (1 - part)) * math.log(2)
+
+
 def softmax(scores):
     odds = np.exp(np.array(scores) - max(scores))
     return odds / odds.sum()
@@ -133,14 +140,14 @@ class SlowClassifier:
         self.counts, self.corrections = defaultdict(Counter), defaultdict(dict)
         self.energy = defaultdict(lambda: 0.02)
         self.knobs = defaultdict(float, {"counts": 1.0, "correction": 1.0})
-        self.knob_energy = Counter()
+        self.knob_energy, self.recent = Counter(), Counter()
         self.run = (None, 0.0, 0.0)
 
     def _evidence(self, key):
         total, classes = sum(self.mass.values()), len(self.labels)
+        smoothing = 0.3 * classes / (total + classes)
         logs = [
-            math.log(self.counts[key][k] / (self.mass[k] + 1) + 0.3 * classes / (total + classes))
-            for k in self.labels
+            rough_log(1 + self.counts[key][k] / (self.mass[k] + 1) / smoothing) for k in self.labels
         ]
         return np.array(logs) - np.mean(logs)
 
@@ -180,14 +187,17 @@ class SlowClassifier:
         return dict(zip(self.labels, softmax(scores), strict=True))
 
     def _step(self, knob, gradient, rate, least=-math.inf):
-        self.knob_energy[knob] += gradient**2
+        self.knob_energy[knob] = min(self.knob_energy[knob] + gradient**2, 1000)
         change = rate * gradient / math.sqrt(self.knob_energy[knob] + 0.1)
         self.knobs[knob] = max(least, self.knobs[knob] - change)
 
     def _in_burst(self, label):
         last, share, chance = self.run
+        now = max(self.labels[label] / max(self.labels.total(), 1), self.recent[label])
+        self.recent = Counter({k: share * 0.999 for k, share in self.recent.items()})
+        self.recent[label] += 0.001
         if label != last:
-            self.run = (label, self.labels[label] / max(self.labels.total(), 1), 1.0)
+            self.run = (label, now, 1.0)
             self.at_run_start = dict(self.knobs)
             return False
         self.run = (label, share, chance * share)
@@ -207,10 +217,10 @@ class SlowClassifier:
         chances = self.predict(keys)
         for key in keys:
             self.corrections[key].setdefault(label, 0.0)
-        if not self._in_burst(label) and counted is not None and self.labels[label]:
+        if not self._in_burst(label) and counted is not None and chances.get(label, 1) < 0.995:
             gradient = {k: (chance - (k == label)) * weight for k, chance in chances.items()}
             vector = np.array(list(gradient.values()))
-            self._step("counts", vector @ counted, 0.2, 0.0)
+            self._step("counts", vector @ counted, 0.2, -0.5)
             self._step("correction", vector @ corrected, 0.1, 0.2)
             for k in gradient:
                 self._step(("bias", k), gradient[k], 0.2)
@@ -220,6 +230,7 @@ class SlowClassifier:
                 for rival in sorted(rivals, key=lambda k: -chances[k])[:3]:
                     self.corrections[key].setdefault(rival, 0.0)
                 self.energy[key] += (strength[key] / length) ** 2 * (vector @ vector)
+                self.energy[key] = min(self.energy[key], 2.02)
                 for k in self.corrections[key]:
                     change = strength[key] / length * gradient[k] / math.sqrt(self.energy[key])
                     self.corrections[key][k] -= change

@@ -67,7 +67,7 @@ class _Consumer:
             cast("list[int]", list(map(Message.offset, messages))),
             list(map(Message.key, messages)),
             list(map(Message.value, messages)),
-            lambda: cast("list[Headers | None]", list(map(Message.headers, messages))),
+            lambda row: cast("Headers", messages[row].headers() or ()),
         )
 
     def positions(self) -> Offsets:

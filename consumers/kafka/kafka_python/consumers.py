@@ -55,7 +55,7 @@ class _Consumer:
             [record.offset for record in records],
             [record.key for record in records],
             [record.value for record in records],
-            lambda: [record.headers for record in records],
+            lambda row: records[row].headers,
         )
 
     def positions(self) -> Offsets:

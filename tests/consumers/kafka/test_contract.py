@@ -87,7 +87,7 @@ def test_records_come_back_as_columns(cluster, topic, keep):
     batch = wait_until(lambda: reader.poll(0.1))
     assert (batch.keys, batch.values) == ([b"j"], [b""])
     assert batch.origins([0]) == [f"{topic.name}:0:2"]
-    assert [list(headers) for headers in batch.headers()] == [[("h", b"1")]]
+    assert list(batch.headers(0)) == [("h", b"1")]
     assert reader.positions() == {0: 3}
     assert not reader.poll(0)
 

@@ -1,0 +1,1 @@
+"""Records into a model and predictions out of it, the same for files, topics and HTTP."""

@@ -1,0 +1,54 @@
+"""Labeled records into a model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamnb.errors import InputError
+from streamnb.models.base import Model
+from streamnb.models.correctable import Outcome, Receipt
+
+from ..records import Example, Rejection
+from .parts import in_parts, messages_of
+
+
+class Lesson(NamedTuple):
+    rejected: list[Rejection]
+    receipts: list[Receipt]
+
+    @property
+    def outcomes(self) -> Counter[Outcome]:
+        found: Counter[Outcome] = Counter()
+        for receipt in self.receipts:
+            found.update(dict(zip(Outcome, np.bincount(receipt.outcomes).tolist(), strict=False)))
+        return +found
+
+
+def columns_of(
+    model: Model, examples: Sequence[Example]
+) -> tuple[list[Any], Sequence[Any], list[float]]:
+    """Messages, labels and weights. A retraction has no label."""
+    labels = [None if example.retract else example.label for example in examples]
+    weights = [1.0 if example.weight is None else example.weight for example in examples]
+    return messages_of(examples), model.respell(labels), weights
+
+
+def teach(model: Model, examples: Sequence[Example], *, watch: bool = False) -> Lesson:
+    """Apply the examples in order, except those that the model refuses."""
+
+    def work(at: slice) -> Receipt:
+        part = examples[at]
+        messages, labels, weights = columns_of(model, part)
+        automatic = [e.source is not None and str(e.source).lower() == "auto" for e in part]
+        ids = [example.id for example in part]
+        return model.label_many(messages, labels, ids, weights, automatic=automatic, watch=watch)
+
+    lesson = Lesson([], [])
+    for part, result in in_parts(model, len(examples), work):
+        if isinstance(result, InputError):
+            lesson.rejected.append((part.start, str(result)))
+        else:
+            lesson.receipts.append(result)
+    return lesson
