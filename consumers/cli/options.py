@@ -4,13 +4,16 @@ import functools
 import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from streamnb.errors import SettingsError
 
 from ..records import Fields
+
+if TYPE_CHECKING:
+    from streamnb.decisions import LossTable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -41,6 +44,7 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
         config = _underscored(tomllib.loads(path.read_text("utf-8-sig")))
     except ValueError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    context.meta["losses"] = config.pop("losses", None)
     for name in TOPIC_TABLES:
         if isinstance(config.get(name), dict):
             table = context.meta[name] = _underscored(config.pop(name))
@@ -78,6 +82,16 @@ def pairs(values: Iterable[str], flag: str) -> dict[str, str]:
     if not all(name and sign for name, sign, _ in split):
         raise SettingsError(f"each {flag} needs the form NAME=VALUE")
     return {name: value for name, _, value in split}
+
+
+def losses_from_config() -> "LossTable | None":
+    """The [losses] table of the config file, if there is one."""
+    table = click.get_current_context().meta.get("losses")
+    if table is None:
+        return None
+    from streamnb.decisions import LossTable
+
+    return LossTable(table)
 
 
 def fields_from(options: dict[str, Any], topic: str) -> Fields:
