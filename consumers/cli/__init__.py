@@ -13,6 +13,7 @@ from streamnb.errors import SettingsError, StreamNBError
 
 from .demo import demo
 from .evaluate import evaluate
+from .explain import explain
 from .inspect import inspect
 from .learn import learn
 from .output import printable
@@ -22,7 +23,7 @@ from .send import send
 
 
 @click.group(
-    commands=[demo, run, send, learn, predict, evaluate, inspect],
+    commands=[demo, run, send, learn, predict, evaluate, explain, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="streamnb")

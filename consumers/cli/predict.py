@@ -7,13 +7,22 @@ import click
 from streamnb.errors import InputError
 
 from ..records import Decoder, Record, Rejection
-from .options import INPUT_PATH, config_option, field_options, fields_from, state_option
+from .decision_options import explain_option
+from .options import (
+    INPUT_PATH,
+    config_option,
+    field_options,
+    fields_from,
+    losses_from_config,
+    state_option,
+)
 
 
 @click.command()
 @click.argument("files", nargs=-1, type=INPUT_PATH)
 @state_option
 @click.option("--text", help="Predict this one message.")
+@explain_option
 @field_options
 @config_option
 def predict(files: tuple[str, ...], state: Path, text: str | None, **options: Any) -> None:
@@ -26,10 +35,11 @@ def predict(files: tuple[str, ...], state: Path, text: str | None, **options: An
     from ..pipeline import predicting
 
     saved = read_checkpoint(state)
+    extras = predicting.Extras(losses_from_config(), options["explain"])
 
     def answer(part: predicting.Part) -> list[Rejection]:
         rejected: list[Rejection] = []
-        for _, found in predicting.predict(saved.model, part.split(), saved.name, rejected):
+        for _, found in predicting.predict(saved.model, part.split(), saved.name, rejected, extras):
             sys.stdout.buffer.write(predicting.encode_lines(found))
         sys.stdout.buffer.flush()
         return rejected

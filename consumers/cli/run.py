@@ -9,9 +9,17 @@ from typing import Any
 import click
 
 from ..kafka.positions import parse_position
+from .decision_options import explain_option, route_options, routes_from
 from .kafka_options import bootstrap_option, client_options, create_topics_option, open_cluster
 from .model_options import model_options, open_model
-from .options import config_option, field_options, fields_from, option, state_option
+from .options import (
+    config_option,
+    field_options,
+    fields_from,
+    losses_from_config,
+    option,
+    state_option,
+)
 
 
 @click.command()
@@ -41,6 +49,8 @@ from .options import config_option, field_options, fields_from, option, state_op
 )
 @option("--labeled-from", metavar="POSITION", help="Accept that older labels are gone.")
 @option("--until-caught-up", is_flag=True, help="Finish what the topics hold now, and exit.")
+@route_options
+@explain_option
 @create_topics_option
 @client_options
 @field_options
@@ -66,6 +76,10 @@ def run(**options: Any) -> None:
         create_topics=options["create_topics"],
         labeled_fields=fields_from(options, "labeled"),
         unlabeled_fields=fields_from(options, "unlabeled"),
+        losses=losses_from_config(),
+        explain=options["explain"],
+        routes=routes_from(options),
+        default_route=options["default_route"],
     )
     with open_cluster(options) as cluster:
         from ..worker.loop import Worker

@@ -94,7 +94,7 @@ class Producer(Protocol):
         topic: str,
         keys: Sequence[bytes | None],
         values: Sequence[bytes],
-        headers: Sequence[tuple[str, bytes]] = (),
+        headers: Headers = (),
     ) -> None:
         """Queue records, all with the same headers. Waits while the queue is full."""
 

@@ -124,7 +124,7 @@ class _Producer:
         topic: str,
         keys: Sequence[bytes | None],
         values: Sequence[bytes],
-        headers: Sequence[tuple[str, bytes]] = (),
+        headers: Headers = (),
     ) -> None:
         logs = self._cluster.logs[topic]
         with self._cluster.written:

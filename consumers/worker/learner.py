@@ -4,6 +4,7 @@ import logging
 
 import msgspec
 
+from streamnb.errors import ModelFullError
 from streamnb.models.base import Model
 from streamnb.storage.folder import StateFolder
 
@@ -60,7 +61,14 @@ class Learner:
             ) from error
         if batch:
             rows, examples, rejected = self._decoder.decode(batch, range(len(batch)))
-            lesson = teach(self._model, examples)
+            try:
+                lesson = teach(self._model, examples)
+            except ModelFullError as error:
+                # The batch may be half learned, so nothing may save the model after this.
+                raise ModelFullError(
+                    f"the labels after {self.version} do not fit, so the worker needs a new "
+                    f"--state folder and other settings: {error}"
+                ) from error
             refused = [(rows[place], reason) for place, reason in lesson.rejected]
             self._dead_letters.send(batch, rejected + refused)
             self._counts.labels += len(examples) - len(refused)

@@ -10,6 +10,7 @@ from streamnb.storage.folder import StateFolder
 
 from ..kafka.interface import Cluster
 from ..kafka.topics import ensure_topic, input_topics
+from ..pipeline.predicting import Extras
 from ..progress import Progress
 from .counts import Counts
 from .dead_letters import DeadLetters
@@ -17,6 +18,7 @@ from .decoding import BatchDecoder
 from .learner import Learner
 from .lineage import LabelsLostError
 from .membership import Membership, place_group
+from .outlets import open_outlets, warn_of_unknown_routes
 from .predictor import Predictor
 from .settings import WorkerSettings
 from .start import OpenModel, restore
@@ -97,7 +99,15 @@ class Worker:
         messages = BatchDecoder(settings.unlabeled_fields, labeled=False)
         self._learner = Learner(self._model, stream, reader, labels, folder, letters, counts)
         self._predictor = Predictor(
-            self._member, messages, producer, settings.output, max_bytes, letters, counts
+            self._member,
+            messages,
+            producer,
+            settings.output,
+            max_bytes,
+            letters,
+            counts,
+            Extras(settings.losses, settings.explain),
+            open_outlets(cluster, settings, producer, len(self._unlabeled.partitions)),
         )
         self._checkpoint_timer = Timer(settings.checkpoint_every)
         self._watch_timer = Timer(WATCH_SECONDS)
@@ -114,6 +124,7 @@ class Worker:
     def _serve(self) -> None:
         member, learner, predictor = self._member, self._learner, self._predictor
         log.info("Caught up at %s. Predicting %s.", learner.version, self._unlabeled.name)
+        warn_of_unknown_routes(self._settings, self._model)
         self.caught_up.set()
         member.join()
         commit_timer = Timer(COMMIT_SECONDS)

@@ -1,16 +1,19 @@
 """Predicts a group's share of the unlabeled topic, each message at least once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 
 from streamnb.models.base import Model
 
 from ..kafka.interface import Batch, Member, Offsets, Producer
-from ..pipeline.predicting import PART_RECORDS, Part, encode_each, predict
+from ..pipeline.predicting import PART_RECORDS, Extras, Part, Prediction, encode_each, predict
 from ..records import Rejection
 from .counts import Counts
 from .dead_letters import DeadLetters
 from .decoding import BatchDecoder
+
+Outlet = Callable[[Batch, Sequence[int], Sequence[Prediction]], list[Rejection]]
+"""Queues further output for predicted rows, and returns the rows that need a dead letter."""
 
 
 class Predictor:
@@ -23,8 +26,10 @@ class Predictor:
         max_bytes: int,
         dead_letters: DeadLetters,
         counts: Counts,
+        extras: Extras,
+        outlets: Sequence[Outlet],
     ) -> None:
-        """`dead_letters` must write through `producer`, so that one flush covers both."""
+        """`dead_letters` and `outlets` must write through `producer`, so one flush covers all."""
         self._member = member
         self._decoder = decoder
         self._producer = producer
@@ -32,14 +37,19 @@ class Predictor:
         self._max_bytes = max_bytes
         self._dead_letters = dead_letters
         self._counts = counts
+        self._extras = extras
+        self._outlets = outlets
         self._committed: Offsets = {}
 
     def answer(self, batch: Batch, model: Model, version: str) -> None:
         """Queue a prediction or a dead letter for each record."""
         rejected: list[Rejection] = []
-        for rows, predictions in predict(model, self._parts(batch, rejected), version, rejected):
+        parts = self._parts(batch, rejected)
+        for rows, predictions in predict(model, parts, version, rejected, self._extras):
             rejected += self._send(batch, rows, encode_each(predictions))
-        self._dead_letters.send(batch, rejected)
+            for outlet in self._outlets:
+                rejected += outlet(batch, rows, predictions)
+        self._dead_letters.send(batch, list(dict(rejected).items()))  # One letter a row.
         # After a rebalance, the group may be behind what this worker last committed.
         self._committed = {}
 

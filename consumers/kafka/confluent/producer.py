@@ -7,6 +7,7 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from ..errors import DeliveryError
+from ..interface import Headers
 from ..properties import Properties
 from .config import config, translated_errors
 
@@ -30,7 +31,7 @@ class ConfluentProducer:
         topic: str,
         keys: Sequence[bytes | None],
         values: Sequence[bytes],
-        headers: Sequence[tuple[str, bytes]] = (),
+        headers: Headers = (),
     ) -> None:
         # Not `produce_batch`, which drops headers and hides refusals.
         produce: Any = self._producer.produce

@@ -9,6 +9,7 @@ from kafka.errors import KafkaError, KafkaTimeoutError
 from kafka.partitioner import StickyPartitioner
 
 from ..errors import DeliveryError
+from ..interface import Headers
 from ..properties import Properties
 from .config import config, translated_errors
 
@@ -39,9 +40,10 @@ class KafkaPythonProducer:
         topic: str,
         keys: Sequence[bytes | None],
         values: Sequence[bytes],
-        headers: Sequence[tuple[str, bytes]] = (),
+        headers: Headers = (),
     ) -> None:
-        send, header_list = self._producer.send, list(headers)
+        # This client reads a null header value, but cannot write one.
+        send, header_list = self._producer.send, [(name, value or b"") for name, value in headers]
         futures: list[Any] = []
         self._queued.append((topic, futures))
         for key, value in zip(keys, values, strict=True):
