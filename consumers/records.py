@@ -122,11 +122,17 @@ class Decoded(NamedTuple):
 class Decoder:
     """Reads JSON payloads. Those that are neither kept nor rejected were skipped on request."""
 
-    def __init__(self, fields: Fields | None = None, *, labeled: bool | None) -> None:
-        """`labeled=None` keeps a label where there is one."""
+    def __init__(
+        self,
+        fields: Fields | None = None,
+        *,
+        labeled: bool | None,
+        kind: type[Record] | None = None,
+    ) -> None:
+        """`labeled=None` keeps a label where there is one. `kind` is another shape to read."""
         self.fields = fields or Fields()
         self.is_standard = self.fields == Fields()
-        self._type = {True: Example, False: Record, None: MaybeLabeled}[labeled]
+        self._type = kind or {True: Example, False: Record, None: MaybeLabeled}[labeled]
         self._skips = labeled is not False and "" in self.fields.label_map.values()
         self._parse = msgspec.json.Decoder(self._type if self.is_standard else dict).decode
 

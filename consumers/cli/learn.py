@@ -1,4 +1,5 @@
 import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
     from streamnb.storage.folder import StateFolder
 
     from ..files.source import FileSource
-    from ..pipeline.teaching import teach
+    from ..pipeline.teaching import describe_outcomes, teach
 
     source = FileSource(files, Decoder(fields_from(options, "labeled"), labeled=True), "Learning")
     with StateFolder(state) as folder:
@@ -43,11 +44,16 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
                 "put these records there with `streamnb send`"
             )
         model = open_model(options, saved.model if saved else None)
+        outcomes: Counter[Any] = Counter()
         for batch in source:
-            source.refuse(batch, teach(model, batch.records).rejected)
+            lesson = teach(model, batch.records)
+            source.refuse(batch, lesson.rejected)
+            outcomes += lesson.outcomes
         if source.accepted:
             folder.save(model)
-            log.info("Learned %s records into %s.", f"{source.accepted:,}", state)
+            known = describe_outcomes(outcomes)
+            note = f" ({known})" if known else ""
+            log.info("Learned %s records into %s%s.", f"{source.accepted:,}", state, note)
     source.finish()
     if not source.accepted:
         raise InputError("there were no records to learn")

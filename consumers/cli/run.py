@@ -10,6 +10,7 @@ import click
 
 from ..kafka.positions import parse_position
 from .decision_options import explain_option, route_options, routes_from
+from .feedback_options import feedback_from, feedback_options
 from .kafka_options import bootstrap_option, client_options, create_topics_option, open_cluster
 from .model_options import model_options, open_model
 from .options import (
@@ -49,6 +50,7 @@ from .options import (
 )
 @option("--labeled-from", metavar="POSITION", help="Accept that older labels are gone.")
 @option("--until-caught-up", is_flag=True, help="Finish what the topics hold now, and exit.")
+@feedback_options
 @route_options
 @explain_option
 @create_topics_option
@@ -80,6 +82,9 @@ def run(**options: Any) -> None:
         explain=options["explain"],
         routes=routes_from(options),
         default_route=options["default_route"],
+        feedback=feedback_from(options),
+        review=options["review"],
+        review_rate=options["review_rate"],
     )
     with open_cluster(options) as cluster:
         from ..worker.loop import Worker

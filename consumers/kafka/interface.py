@@ -32,6 +32,8 @@ class Batch:
     values: list[bytes | None] = field(default_factory=list)
     headers: Callable[[int], Headers] = field(default=lambda _: ())
     """Builds a row's headers, which most callers never need."""
+    milliseconds: Callable[[int], int] = field(default=lambda _: 0)
+    """A row's timestamp."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -114,6 +116,9 @@ class Cluster(Protocol):
     @property
     def max_record_bytes(self) -> int:
         """The largest key and value, together, that a producer takes."""
+
+    def another(self) -> "Cluster":
+        """A second connection, for another thread."""
 
     def topic(self, name: str) -> Topic | None: ...
 

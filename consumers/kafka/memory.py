@@ -29,6 +29,9 @@ class MemoryCluster:
         self._topics: dict[str, Topic] = {}
         self._commits: dict[tuple[str, str], Offsets] = {}
 
+    def another(self) -> "MemoryCluster":
+        return self
+
     def topic(self, name: str) -> Topic | None:
         return self._topics.get(name)
 
@@ -80,8 +83,12 @@ class _Consumer:
         self.assign(dict.fromkeys(range(len(self._logs)), 0) | self._commits)
 
     def poll(self, timeout: float) -> Batch:
-        headers: list[Headers] = []
-        batch = Batch(self._topic, headers=lambda row: headers[row] or ())
+        stored: list[_Stored] = []
+        batch = Batch(
+            self._topic,
+            headers=lambda row: stored[row].headers,
+            milliseconds=lambda row: int(stored[row].milliseconds),
+        )
         with self._written:
             self._written.wait_for(self._has_news, timeout)
             for partition, start in self._positions.items():
@@ -93,7 +100,7 @@ class _Consumer:
                     batch.offsets.append(offset)
                     batch.keys.append(log[offset].key)
                     batch.values.append(log[offset].value)
-                    headers.append(log[offset].headers)
+                    stored.append(log[offset])
                     self._positions[partition] = offset + 1
         return batch
 

@@ -28,8 +28,8 @@ def parse_position(text: str) -> Position:
         return "latest"
     if re.fullmatch(r"\d{1,9}:\d{1,19}(,\d{1,9}:\d{1,19})*", text):
         return parse_offsets(text)
-    if age := re.fullmatch(r"(\d{1,12}(?:\.\d+)?)([smhdw])", text):
-        return _time(time.time() - float(age[1]) * _SECONDS[age[2]])
+    if (age := parse_age(text)) is not None:
+        return _time(time.time() - age)
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -41,6 +41,12 @@ def parse_position(text: str) -> Position:
             "a time such as 2026-03-01T12:00Z, or an age such as 2h"
         )
     return _time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+def parse_age(text: str) -> float | None:
+    """The seconds in an age such as 2h."""
+    age = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)([smhdw])", text)
+    return float(age[1]) * _SECONDS[age[2]] if age else None
 
 
 def _time(seconds: float) -> Time:

@@ -1,7 +1,7 @@
 """Labeled records into a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,14 @@ from streamnb.models.correctable import Outcome, Receipt
 
 from ..records import Example, Rejection
 from .parts import in_parts, messages_of
+
+_OUTCOME_WORDS = {
+    Outcome.REPEATED: "repeated",
+    Outcome.CHANGED: "changed",
+    Outcome.RETRACTED: "retracted",
+    Outcome.OUTRANKED: "outranked by a person's",
+    Outcome.UNKNOWN: "retracted but unknown",
+}
 
 
 class Lesson(NamedTuple):
@@ -24,6 +32,12 @@ class Lesson(NamedTuple):
         for receipt in self.receipts:
             found.update(dict(zip(Outcome, np.bincount(receipt.outcomes).tolist(), strict=False)))
         return +found
+
+
+def describe_outcomes(outcomes: Mapping[Outcome, int]) -> str:
+    """The labels that were not simply new, as in "2 repeated, 1 changed"."""
+    found = [(outcomes.get(outcome), words) for outcome, words in _OUTCOME_WORDS.items()]
+    return ", ".join(f"{count:,} {words}" for count, words in found if count)
 
 
 def columns_of(

@@ -5,15 +5,15 @@ from operator import itemgetter
 
 from ..kafka.interface import Batch
 from ..kafka.topics import FORMAT_HEADER
-from ..records import Decoded, Decoder, Fields
+from ..records import Decoded, Decoder, Fields, Record
 
 
 class BatchDecoder:
     """Passes over tombstones, and spares records in streamnb's own shape the field options."""
 
-    def __init__(self, fields: Fields, *, labeled: bool) -> None:
-        self._custom = Decoder(fields, labeled=labeled)
-        self._standard = Decoder(labeled=labeled)
+    def __init__(self, fields: Fields, *, labeled: bool, kind: type[Record] | None = None) -> None:
+        self._custom = Decoder(fields, labeled=labeled, kind=kind)
+        self._standard = Decoder(labeled=labeled, kind=kind)
 
     def decode(self, batch: Batch, rows: range) -> Decoded:
         values = batch.values[rows.start : rows.stop]

@@ -16,6 +16,7 @@ from .counts import Counts
 from .dead_letters import DeadLetters
 from .decoding import BatchDecoder
 from .lineage import LabelsLostError, Stream
+from .quality import QualityWatch
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ class Learner:
         self._folder = folder
         self._dead_letters = dead_letters
         self._counts = counts
+        self._quality = QualityWatch(counts)
         reader.assign(self._offsets)
 
     @property
@@ -62,13 +64,14 @@ class Learner:
         if batch:
             rows, examples, rejected = self._decoder.decode(batch, range(len(batch)))
             try:
-                lesson = teach(self._model, examples)
+                lesson = teach(self._model, examples, watch=True)
             except ModelFullError as error:
                 # The batch may be half learned, so nothing may save the model after this.
                 raise ModelFullError(
                     f"the labels after {self.version} do not fit, so the worker needs a new "
                     f"--state folder and other settings: {error}"
                 ) from error
+            self._quality.note(lesson)
             refused = [(rows[place], reason) for place, reason in lesson.rejected]
             self._dead_letters.send(batch, rejected + refused)
             self._counts.labels += len(examples) - len(refused)

@@ -8,6 +8,7 @@ import streamnb
 from streamnb.models.base import Model
 from streamnb.storage.folder import StateFolder
 
+from ..feedback.service import FeedbackService
 from ..kafka.interface import Cluster
 from ..kafka.topics import ensure_topic, input_topics
 from ..pipeline.predicting import Extras
@@ -107,14 +108,22 @@ class Worker:
             letters,
             counts,
             Extras(settings.losses, settings.explain),
-            open_outlets(cluster, settings, producer, len(self._unlabeled.partitions)),
+            open_outlets(cluster, settings, producer, len(self._unlabeled.partitions), counts),
         )
+        self._feedback = None
+        if settings.feedback:
+            service = FeedbackService(cluster, settings, settings.feedback, counts)
+            self._feedback = opened.enter_context(closing(service))
         self._checkpoint_timer = Timer(settings.checkpoint_every)
         self._watch_timer = Timer(WATCH_SECONDS)
 
     def _catch_up(self) -> None:
         """Before joining the group, so that no partition waits for a worker that is not ready."""
         log.info("Starting from %s.", self._learner.version)
+        if self._feedback and self._settings.until_caught_up:  # Its labels are to be learned too.
+            while not self._stopping and not self._feedback.has_finished():
+                self._learner.step(IDLE_SECONDS)
+                self._keep_house()
         ends = self._cluster.end_offsets(self._labeled)
         progress = Progress("Catching up on labels")
         while not self._stopping and not self._learner.has_reached(ends):
@@ -152,6 +161,8 @@ class Worker:
         )
 
     def _keep_house(self) -> None:
+        if self._feedback:
+            self._feedback.raise_failure()
         if self._watch_timer.due:
             watch_topics(self._cluster, self._labeled, self._unlabeled, self._learner)
             self._watch_timer.restart()

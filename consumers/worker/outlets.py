@@ -7,7 +7,10 @@ from streamnb.statistics.classes import class_name
 
 from ..kafka.interface import Cluster, Producer
 from ..kafka.topics import ensure_topic
+from .counts import Counts
+from .decoding import BatchDecoder
 from .predictor import Outlet
+from .review import Reviewer
 from .routes import Router
 from .settings import WorkerSettings
 
@@ -15,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def open_outlets(
-    cluster: Cluster, settings: WorkerSettings, producer: Producer, partitions: int
+    cluster: Cluster, settings: WorkerSettings, producer: Producer, partitions: int, counts: Counts
 ) -> list[Outlet]:
     """Makes the topics that are missing, routes with as many `partitions` as their source."""
     outlets: list[Outlet] = []
@@ -24,6 +27,11 @@ def open_outlets(
         for name in settings.route_topics:
             ensure_topic(cluster, name, partitions)
         outlets.append(Router(settings.routes, settings.default_route, producer, max_bytes).send)
+    if topic := settings.review:
+        ensure_topic(cluster, topic, 1)
+        decoder = BatchDecoder(settings.unlabeled_fields, labeled=False)
+        reviewer = Reviewer(topic, settings.review_rate, decoder, producer, max_bytes, counts)
+        outlets.append(reviewer.send)
     return outlets
 
 

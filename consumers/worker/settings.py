@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from streamnb.errors import SettingsError
 
+from ..feedback.settings import FeedbackSettings
 from ..kafka.positions import Position
 from ..kafka.topics import check_name
 from ..records import Fields
@@ -38,16 +39,21 @@ class WorkerSettings:
     explain: int = 0
     routes: Mapping[str, str] = field(default_factory=dict)
     default_route: str | None = None
+    feedback: FeedbackSettings | None = None
+    review: str | None = None
+    review_rate: int = 10
 
     def __post_init__(self) -> None:
         names = [self.labeled, self.unlabeled, self.output, self.dead_letter_topic]
         names += self.route_topics
+        names += [self.feedback.topic] if self.feedback else []
+        names += [self.review] if self.review else []
         for name, uses in Counter(names).items():
             check_name(name)
             if uses > 1:
                 raise SettingsError(
                     f"the topic {name} is given {uses} jobs; --labeled, --unlabeled, --output, "
-                    "--dead-letters and the routes each need their own"
+                    "--dead-letters, --feedback, --review and the routes each need their own"
                 )
         if not self.checkpoint_every > 0:
             raise SettingsError("--checkpoint-every must be a number of seconds above 0")

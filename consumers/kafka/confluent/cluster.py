@@ -43,6 +43,9 @@ class ConfluentCluster:
             # For offsets: the admin client answers -1, "past the end", when a request times out.
             self._lookup = Consumer({**config(properties, "consumer"), "group.id": "streamnb"})
 
+    def another(self) -> "ConfluentCluster":
+        return ConfluentCluster(self._properties)
+
     def topic(self, name: str) -> Topic | None:
         names = TopicCollection([name])
         asked = self._admin.describe_topics(names, request_timeout=self._timeout)[name]

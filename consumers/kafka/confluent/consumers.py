@@ -68,6 +68,7 @@ class _Consumer:
             list(map(Message.key, messages)),
             list(map(Message.value, messages)),
             lambda row: cast("Headers", messages[row].headers() or ()),
+            lambda row: messages[row].timestamp()[1],
         )
 
     def positions(self) -> Offsets:

@@ -33,6 +33,9 @@ class KafkaPythonCluster:
             )
             self._opened = opened.pop_all()
 
+    def another(self) -> "KafkaPythonCluster":
+        return KafkaPythonCluster(self._properties)
+
     def topic(self, name: str) -> Topic | None:
         with translated_errors(self._properties):
             (found,) = self._admin.describe_topics([name])

@@ -56,6 +56,7 @@ class _Consumer:
             [record.key for record in records],
             [record.value for record in records],
             lambda row: records[row].headers,
+            lambda row: records[row].timestamp,
         )
 
     def positions(self) -> Offsets:

@@ -111,9 +111,7 @@ def test_wrong_routes_are_refused_before_connecting(
     options, complaint, closed_port, tmp_path, capsys
 ):
     (tmp_path / "c.toml").write_text(LOSSES)
-    command = (
-        f"run --bootstrap {closed_port} --labeled labels --unlabeled in --output o {options}"
-    )
+    command = f"run --bootstrap {closed_port} --labeled labels --unlabeled in --output o {options}"
     places = ["--state", str(tmp_path / "state"), "--config", str(tmp_path / "c.toml")]
     assert main([*command.split(), *places]) == 2
     assert complaint in capsys.readouterr().err

@@ -1,0 +1,57 @@
+"""A piece of feedback and its message, as one labeled record."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ..records import Example, Record, as_string
+from .index import MessageIndex
+
+# Their messages are in memory together, and each may be as large as a record can be.
+_AT_ONCE = 100
+
+
+class Feedback(Example, gc=False):
+    """A label without its message. Any text that it carries is ignored."""
+
+    origin: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.id is None and self.origin is None:
+            raise ValueError("id is missing, and so is origin")
+        if self.label is None and not self.retract:
+            raise ValueError("label is missing")
+
+
+def join(
+    pieces: Sequence[Feedback],
+    index: MessageIndex | None,
+    fetch: Callable[[Iterable[str]], dict[str, Record]],
+) -> Iterator[Example | str]:
+    """For each piece in order, its labeled record, or the reason why there is none."""
+    for start in range(0, len(pieces), _AT_ONCE):
+        some = pieces[start : start + _AT_ONCE]
+        # A prediction's id may be its origin, so an id that is not indexed is tried as one.
+        names = [as_string(piece.id) if piece.origin is None else piece.origin for piece in some]
+        indexed = [
+            index.find(name) if index and piece.origin is None else []
+            for piece, name in zip(some, names, strict=True)
+        ]
+        fetched = fetch(name for name, found in zip(names, indexed, strict=True) if not found)
+        for piece, name, found in zip(some, names, indexed, strict=True):
+            yield _labeled(piece, found or ([fetched[name]] if name in fetched else []))
+
+
+def _labeled(piece: Feedback, messages: Sequence[Record]) -> Example | str:
+    if len(messages) > 1:
+        return "the id matches messages that differ; give the prediction's origin"
+    if not messages and piece.origin is None:
+        return "the id is unknown or expired; give the prediction's origin"
+    if not messages:
+        return "the origin is unknown or expired: the unlabeled topic has no message there"
+    (message,) = messages
+    named = piece.origin is not None and piece.id not in (None, piece.origin)
+    if named and as_string(piece.id) != as_string(message.id):
+        return "the message at that origin has another id"
+    label = None if piece.retract else piece.label
+    return Example(
+        message.id, message.text, message.features, label, piece.weight, piece.source, piece.retract
+    )

@@ -1,0 +1,182 @@
+"""Moves a group's share of the feedback topic to the labeled topic, each record at least once."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+
+from ..kafka.errors import BrokerError
+from ..kafka.interface import Batch, Cluster, Offsets, Topic
+from ..kafka.topics import FORMAT_HEADER
+from ..records import as_string
+from ..worker.counts import Counts
+from ..worker.dead_letters import DeadLetters
+from ..worker.decoding import BatchDecoder
+from ..worker.membership import Membership
+from ..worker.settings import WorkerSettings
+from ..worker.timer import Timer
+from .joining import Feedback, join
+from .origins import Origins
+from .settings import FeedbackSettings
+from .window import Window
+
+IDLE_SECONDS = 0.05
+SWEEP_SECONDS = 5.0
+# A rebalance takes every partition away for a moment, which must not cost the index.
+_UNEMPLOYED_SECONDS = 60.0
+
+
+class Resolver:
+    def __init__(
+        self,
+        cluster: Cluster,
+        worker: WorkerSettings,
+        settings: FeedbackSettings,
+        counts: Counts,
+        go_on: Callable[[], None],
+    ) -> None:
+        """`go_on` is called during long work, and may raise."""
+        self._cluster, self._worker, self._settings = cluster, worker, settings
+        self._counts, self._go_on = counts, go_on
+        self._group = f"{worker.group_id}.feedback"
+        self._folder = worker.state / "feedback"
+        self._folder.mkdir(0o700, exist_ok=True)
+        self._messages = BatchDecoder(worker.unlabeled_fields, labeled=False)
+        fields = replace(settings.fields, text=(), features={})
+        self._decoder = BatchDecoder(fields, labeled=True, kind=Feedback)
+        self._member: Membership | None = None
+        self._window: Window | None = None
+        self._held: set[int] = set()
+        self._committed: Offsets = {}
+        # Until the feedback that waited is done, the window follows its time and not the clock.
+        self._has_backlog = True
+        self._mark: tuple[float, Offsets] | None = None
+        self._sweep_timer = Timer(SWEEP_SECONDS)
+        self._unemployed_timer = Timer(_UNEMPLOYED_SECONDS)
+        self._busy = False
+        self._unlabeled = self._topic(worker.unlabeled)
+        with ExitStack() as opened:
+            self._producer = opened.enter_context(closing(cluster.producer()))
+            reader = opened.enter_context(closing(cluster.reader(worker.unlabeled, self._group)))
+            self._opened = opened.pop_all()
+        self._origins = Origins(cluster, reader, self._messages, go_on)
+        self._letters = DeadLetters(
+            self._producer, worker.dead_letter_topic, cluster.max_record_bytes, counts
+        )
+
+    def step(self) -> None:
+        """After a failure, call `leave` before the next step, or a batch would be lost."""
+        if self._member is None:
+            self._member = Membership(
+                self._cluster, self._settings.topic, self._group, self._folder
+            )
+            self._member.join()
+        member = self._member
+        batch = member.poll(0 if self._busy else IDLE_SECONDS)
+        if member.joining and not batch:
+            return
+        positions = member.positions()
+        if (held := {*positions, *batch.partitions}) - self._held:
+            self._has_backlog, self._mark = True, None
+        self._held = held
+        if batch and not self._resolve(batch, member):
+            self.leave()
+            return
+        if positions and (batch or positions != self._committed):
+            self._committed = positions if member.commit(positions) else {}
+        if positions:
+            self._unemployed_timer.restart()
+            self._sweep(positions)
+        elif self._unemployed_timer.due:
+            self.drop_index()
+        self._busy = bool(self._window and self._window.step(0))
+
+    def has_passed(self, starts: Offsets, ends: Offsets) -> bool:
+        """Whether the group, here or elsewhere, has resolved all feedback before `ends`."""
+        if self._member is None or self._member.joining:
+            return False
+        committed = self._member.committed(range(len(ends)))
+        return all(max(committed.get(p, 0), starts[p]) >= end for p, end in ends.items())
+
+    def _resolve(self, batch: Batch, member: Membership) -> bool:
+        """False if the group has moved on, and nothing was written."""
+        rows, pieces, rejected = self._decoder.decode(batch, range(len(batch)))
+        self._counts.skipped += len(batch) - len(pieces) - len(rejected)
+        self._unlabeled = self._topic(self._unlabeled.name)  # It may have grown.
+        if self._settings.window and any(piece.origin is None for piece in pieces):
+            self._index_everything(batch)
+        # That may have been long, and a successor's later labels must not be overruled.
+        firsts = dict(zip(batch.partitions[::-1], batch.offsets[::-1], strict=True))
+        if not member.commit(firsts):
+            return False
+        index = self._window.index if self._window else None
+        joined = join(pieces, index, partial(self._origins.fetch, self._unlabeled))
+        for row, example in zip(rows, joined, strict=True):
+            if isinstance(example, str):
+                rejected.append((row, example))
+                continue
+            key, value = as_string(example.id).encode(), msgspec.json.encode(example)
+            if len(key) + len(value) > self._cluster.max_record_bytes:
+                rejected.append((row, "with its message, the label is over -X max.request.size"))
+                continue
+            self._producer.send(self._worker.labeled, [key], [value], [FORMAT_HEADER])
+            self._counts.feedback += 1
+        self._letters.send(batch, rejected)
+        self._producer.flush()
+        return True
+
+    def _index_everything(self, batch: Batch) -> None:
+        """Feedback follows its message, so the index must first reach the topic's end."""
+        since = time.time()
+        if self._has_backlog:
+            since = min(since, min(map(batch.milliseconds, range(len(batch)))) / 1000)
+        window = self._window_back_to(since)
+        ends = self._cluster.end_offsets(self._unlabeled)
+        while not window.has_reached(ends):
+            self._go_on()
+            window.step(IDLE_SECONDS)
+
+    def _sweep(self, positions: Offsets) -> None:
+        """Once all feedback sent before some moment is resolved, move the window up to it."""
+        if not self._settings.window:
+            return
+        if self._mark is None and (self._has_backlog or self._sweep_timer.due):
+            self._mark = time.time(), self._cluster.end_offsets(self._topic(self._settings.topic))
+        if self._mark and all(at >= self._mark[1][p] for p, at in positions.items()):
+            moment, self._mark, self._has_backlog = self._mark[0], None, False
+            self._unlabeled = self._topic(self._unlabeled.name)
+            window = self._window_back_to(moment)
+            window.forget_before(self._unlabeled, moment - self._settings.window)
+            self._sweep_timer.restart()
+
+    def _window_back_to(self, moment: float) -> Window:
+        if self._window is None:
+            reader = self._cluster.reader(self._unlabeled.name, self._group)
+            path, limit = self._folder / "index.sqlite", self._settings.disk_bytes
+            self._window = Window(self._cluster, reader, self._messages, path, limit)
+        self._window.reach_back(self._unlabeled, moment - self._settings.window)
+        return self._window
+
+    def _topic(self, name: str) -> Topic:
+        if topic := self._cluster.topic(name):
+            return topic
+        raise BrokerError(f"{name} was deleted while the worker ran; start it again")
+
+    def leave(self) -> None:
+        """The next step joins again, and reads from the group's offsets."""
+        if member := self._member:
+            self._member, self._held = None, set()
+            member.close()
+
+    def drop_index(self) -> None:
+        if window := self._window:
+            self._window, self._has_backlog, self._mark = None, True, None
+            window.close()
+
+    def close(self) -> None:
+        with self._opened:
+            self.leave()
+            self.drop_index()

@@ -1,0 +1,130 @@
+"""Feedback by id on a real broker."""
+
+import json
+import time
+
+import pytest
+
+import streamnb
+from streamnb.consumers.feedback.settings import FeedbackSettings
+from streamnb.consumers.kafka.topics import FORMAT_HEADER
+
+from ..support import unique
+from .rig import encoded, examples
+
+HAM = "w1 w2 w3 w4 w5 w6"
+HOUR = 3_600_000
+
+
+@pytest.fixture
+def topic(rig):
+    return rig.broker.create(unique("feedback"))
+
+
+def labels_after(rig, count):
+    return [json.loads(each.value()) for each in rig.broker.read(rig.labeled)[count:]]
+
+
+def test_two_workers_learn_each_correction_once_across_a_handover_and_a_restart(rig, topic):
+    rig.broker.grow(rig.unlabeled, 2)
+    rig.label(examples(60))
+    settings = {"feedback": FeedbackSettings(topic), "checkpoint_every": 0.05}
+    other = rig.folder / "other"
+
+    def tell(*records):
+        rig.broker.write(topic, encoded(records))
+
+    def learned(until, workers, labels, ham, spam):
+        for worker, state in workers:
+            until(lambda w=worker: w.counts.labels == 60 + labels)
+            until(lambda s=state: streamnb.load(s).class_weights == {"ham": ham, "spam": spam})
+
+    with rig.running(state=other, **settings) as (second, until):
+        with rig.running(**settings) as (first, _):
+            both = [(first, rig.state), (second, other)]
+            for group in (f"streamnb.{rig.output}", f"streamnb.{rig.output}.feedback"):
+                until(lambda g=group: len(rig.broker.members(g)) == 2)
+            until(lambda: all(m.assignment.topic_partitions for m in members(rig)))
+            for partition, id in enumerate("ab"):
+                rig.ask([{"id": id, "text": f"{HAM} {id}"}], partition=partition)
+            until(lambda: first.counts.predictions and second.counts.predictions)
+            before = {each["id"]: each["probabilities"]["spam"] for each in rig.predictions()}
+
+            tell(*[{"id": id, "label": "spam"} for id in "aab"])
+            learned(until, both, 3, ham=40, spam=22)
+            assert streamnb.load(other).predict_proba_one(f"{HAM} a")["spam"] > before["a"]
+            tell({"id": "a", "label": "ham"}, {"id": "a", "label": "spam", "source": "auto"})
+            learned(until, both, 5, ham=41, spam=21)
+            assert (first.counts.feedback, second.counts.feedback) in [(5, 0), (0, 5)]
+        tell({"id": "a", "retract": True}, {"id": "a", "retract": True})
+        learned(until, [(second, other)], 7, ham=40, spam=21)
+    counts = second.counts
+    assert (counts.repeated, counts.changed, counts.outranked, counts.retracted) == (2, 1, 1, 1)
+
+    tell({"id": "b", "retract": True})
+    assert rig.catch_up("--feedback", topic) == 0
+    assert rig.saved().model.class_weights == {"ham": 40, "spam": 20}
+    assert rig.catch_up("--feedback", topic, "--state", other) == 0
+    assert streamnb.load(other).digest() == rig.saved().model.digest()
+    assert (len(labels_after(rig, 60)), rig.dead_letters()) == (8, [])
+    assert not list(rig.folder.glob("*/feedback/index*"))
+
+
+def members(rig):
+    return rig.broker.members(f"streamnb.{rig.output}")
+
+
+def test_the_window_follows_the_time_of_feedback_and_an_origin_needs_none(rig, topic):
+    now = round(time.time() * 1000)
+    rig.ask([{"id": "old", "text": "long ago"}], timestamp=now - 9 * HOUR)
+    rig.ask([{"id": 7, "text": "recent"}, {"text": "nameless"}], timestamp=now - 5 * HOUR)
+    rig.broker.write_transaction(rig.unlabeled, [b'{"text": "aborted"}'], commit=False)
+    origins = [f"{rig.unlabeled}:0:{offset}" for offset in (0, 2, 3, 99)]
+    waiting = [{"id": "old"}, {"id": "7"}, {"id": origins[1]}, *({"origin": o} for o in origins)]
+    waiting = encoded(each | {"label": "spam"} for each in waiting)
+    rig.broker.write(topic, waiting, timestamp=now - 4 * HOUR)
+
+    assert rig.catch_up("--feedback", topic, "--feedback-window", "2h") == 0
+
+    written = rig.broker.read(rig.labeled)
+    assert [json.loads(each.value()) for each in written] == [
+        {"id": id, "text": text, "label": "spam"}
+        for id, text in [
+            ("7", "recent"),
+            (origins[1], "nameless"),
+            ("old", "long ago"),
+            (origins[1], "nameless"),
+        ]
+    ]
+    assert (written[0].key(), written[0].headers()) == (b"7", [FORMAT_HEADER])
+    assert rig.labels_saved() == 3
+    assert [(each["origin"], each["reason"][:17]) for each in rig.dead_letters()] == [
+        (f"{topic}:0:0", "the id is unknown"),
+        (f"{topic}:0:5", "the origin is unk"),
+        (f"{topic}:0:6", "the origin is unk"),
+    ]
+
+
+@pytest.mark.parametrize("client", ["confluent"])
+def test_own_schemas_and_a_review_that_is_answered(rig, topic):
+    config, review = rig.folder / "streamnb.toml", unique("review")
+    config.write_text(
+        f'text-field = "body"\nreview = "{review}"\n[unlabeled]\nid-field = "@key"\n'
+        f'[feedback]\ntopic = "{topic}"\nid-field = "post.id"\nlabel-field = "action"\n'
+        'label-map = { remove = "spam", ignore = "" }\n'
+    )
+    rig.ask([{"body": "first"}], key=b"p1")
+    rig.ask([{"body": "second"}], key=b"p2")
+    actions = [{"post": {"id": "p1"}, "action": action} for action in ("ignore", "remove")]
+    assert rig.catch_up("--config", config) == 0
+    question = rig.broker.read(review)[1]
+    answer = encoded([json.loads(question.value()) | {"label": "ham"}])
+    rig.broker.write(topic, encoded(actions))
+    for either in (topic, rig.labeled):
+        rig.broker.write(either, answer, headers=question.headers())
+    assert rig.catch_up("--config", config) == 0
+    assert labels_after(rig, 1) == [
+        {"id": "p1", "text": "first", "label": "spam"},
+        {"id": "p2", "text": "second", "label": "ham"},
+    ]
+    assert (rig.saved().model.class_weights, rig.dead_letters()) == ({"ham": 1, "spam": 1}, [])
