@@ -1,1 +1,5 @@
-"""Scores a model on a stream, in bounded memory."""
+"""Scores models on a stream, in bounded memory."""
+
+from streamnb.evaluation.trial import Evaluation
+
+__all__ = ["Evaluation"]
