@@ -1,13 +1,16 @@
 """The records that streamnb reads, and the one decoder for files and topics."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import starmap
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 MAX_RECORD_BYTES = 16 << 20
 KEY_PATH = "@key"
+TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MiB"
 
 Scalar = str | int | float | bool | None
 Rejection = tuple[int, str]  # A place in the batch, and the reason.
@@ -60,6 +63,11 @@ def as_string(value: Scalar) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def folded(name: str) -> str:
+    """What is left of a label or a column's name when case and outer spaces do not count."""
+    return name.strip().casefold()
+
+
 @dataclass(frozen=True)
 class Fields:
     """Where a user's own schema keeps the parts of a record. Paths are dotted."""
@@ -70,22 +78,30 @@ class Fields:
     features: Mapping[str, str] = field(default_factory=dict)
     label_map: Mapping[str, str] = field(default_factory=dict)  # An empty target skips.
     fixed_label: str | None = None
+    value_format: str = "json"  # Or "text" or "mail".
+
+    @cached_property
+    def _folded_map(self) -> dict[str, str]:
+        return {folded(name): target for name, target in self.label_map.items()}
+
+    def mapped(self, label: str) -> str:
+        return self.label_map.get(label, self._folded_map.get(folded(label), label))
 
     def standard(self, document: dict[str, Any], key: bytes | None) -> dict[str, Any]:
         """The document, with the chosen fields under their standard names."""
         chosen: dict[str, Any] = {}
+        if KEY_PATH in (self.id, self.label):
+            document[KEY_PATH] = None if key is None else key.decode(errors="backslashreplace")
         if self.text:
             chosen["text"] = _joined_text(document, self.text)
         if self.features:
             found = {name: _follow(document, path) for name, path in self.features.items()}
             chosen["features"] = found if any(v is not None for v in found.values()) else None
-        if self.id == KEY_PATH:
-            chosen["id"] = None if key is None else key.decode(errors="backslashreplace")
-        elif self.id:
+        if self.id:
             chosen["id"] = _follow(document, self.id)
         label = self.fixed_label or _follow(document, self.label or "label")
-        if isinstance(label, str | int | float):
-            label = self.label_map.get(as_string(label), label)
+        if self.label_map and isinstance(label, str | int | float):
+            label = self.mapped(as_string(label)) if label != "" else None
         return document | chosen | {"label": label}
 
 
@@ -119,8 +135,11 @@ class Decoded(NamedTuple):
     rejected: list[Rejection]
 
 
+RECORD_TYPES: dict[bool | None, Any] = {True: Example, False: Record, None: MaybeLabeled}
+
+
 class Decoder:
-    """Reads JSON payloads. Those that are neither kept nor rejected were skipped on request."""
+    """Reads payloads. Those that are neither kept nor rejected were skipped on request."""
 
     def __init__(
         self,
@@ -132,17 +151,22 @@ class Decoder:
         """`labeled=None` keeps a label where there is one. `kind` is another shape to read."""
         self.fields = fields or Fields()
         self.is_standard = self.fields == Fields()
-        self._type = kind or {True: Example, False: Record, None: MaybeLabeled}[labeled]
+        self._type = kind or RECORD_TYPES[labeled]
         self._skips = labeled is not False and "" in self.fields.label_map.values()
         self._parse = msgspec.json.Decoder(self._type if self.is_standard else dict).decode
+        self._parse_renamed = None if self.is_standard else _renaming(self._type, self.fields)
 
     def decode(
         self, payloads: Sequence[bytes], keys: Sequence[bytes | None] | None = None
     ) -> Decoded:
-        """`keys` is needed only where the id is the Kafka key."""
-        if self.is_standard and max(map(len, payloads), default=0) <= MAX_RECORD_BYTES:
+        """`keys` is needed only where the id or the label is the Kafka key."""
+        if max(map(len, payloads), default=0) <= MAX_RECORD_BYTES:
             try:
-                return Decoded(range(len(payloads)), list(map(self._parse, payloads)), [])
+                if self.is_standard:
+                    return Decoded(range(len(payloads)), list(map(self._parse, payloads)), [])
+                if self._parse_renamed:
+                    values = map(msgspec.structs.astuple, map(self._parse_renamed, payloads))
+                    return Decoded(range(len(payloads)), list(starmap(self._type, values)), [])
             except (ValueError, RecursionError):
                 pass
         rows, records, rejected = [], [], []
@@ -150,7 +174,7 @@ class Decoder:
             try:
                 record = self._decode_one(payload, keys[row] if keys else None)
             except (ValueError, RecursionError) as error:
-                rejected.append((row, _reason(error)))
+                rejected.append((row, reason_of(error)))
                 continue
             if record is not None:
                 rows.append(row)
@@ -158,13 +182,7 @@ class Decoder:
         return Decoded(rows, records, rejected)
 
     def _decode_one(self, payload: bytes, key: bytes | None) -> Any:
-        if len(payload) > MAX_RECORD_BYTES:
-            raise ValueError(f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MiB")
-        if payload[:1] == b"\0" and len(payload) > _REGISTRY_PREFIX_BYTES:
-            payload = payload[_REGISTRY_PREFIX_BYTES:]
-            if not payload.lstrip().startswith(b"{"):
-                raise ValueError("a schema registry record in Avro or Protobuf; only JSON is read")
-        parsed = self._parse(payload.removeprefix(b"\xef\xbb\xbf"))
+        parsed = self._parsed(payload)
         if not isinstance(parsed, dict):
             return parsed
         document = self.fields.standard(parsed, key)
@@ -172,10 +190,43 @@ class Decoder:
             return None
         return msgspec.convert(document, self._type)
 
+    def _parsed(self, payload: bytes) -> Any:
+        if self.fields.value_format == "mail":
+            from .mail import mail_document
 
-def _reason(error: Exception) -> str:
+            return mail_document(payload)
+        if len(payload) > MAX_RECORD_BYTES:
+            raise ValueError(TOO_LARGE)
+        if self.fields.value_format == "text":
+            return {"text": payload.decode("utf-8-sig")}
+        if payload[:1] == b"\0" and len(payload) > _REGISTRY_PREFIX_BYTES:
+            payload = payload[_REGISTRY_PREFIX_BYTES:]
+            if not payload.lstrip().startswith(b"{"):
+                raise ValueError("a schema registry record in Avro or Protobuf; only JSON is read")
+        return self._parse(payload.removeprefix(b"\xef\xbb\xbf"))
+
+
+def _renaming(kind: Any, fields: Fields) -> Callable[[bytes], Any] | None:
+    """A parser without a dict per record, if the options only rename top-level fields."""
+    text = fields.text[0] if fields.text else None
+    chosen = {"text": text, "label": fields.label, "id": fields.id}
+    parts = msgspec.structs.fields(kind)
+    names = {part.name: chosen.get(part.name) or part.name for part in parts}
+    if (
+        replace(fields, text=fields.text[1:] or (), label=None, id=None) != Fields()
+        or len(set(names.values())) < len(names)
+        or not all(name.replace(" ", "_").isidentifier() for name in names.values())
+    ):
+        return None
+    members = [(part.name, part.type, part.default) for part in parts]
+    return msgspec.json.Decoder(
+        msgspec.defstruct("Renamed", members, rename=names, gc=False)
+    ).decode
+
+
+def reason_of(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return "the JSON is nested too deeply"
+        return "the JSON or mail is nested too deeply"
     if isinstance(error, UnicodeError):
         return "the record is not valid UTF-8"
     if type(error) is msgspec.DecodeError:

@@ -4,28 +4,27 @@ import click
 
 from streamnb.errors import InputError
 
-from ..records import Decoder
+from .file_options import file_options, open_source
 from .model_options import model_options, open_model
-from .options import INPUT_PATH, config_option, field_options, fields_from, json_option
+from .options import INPUT_PATH, config_option, json_option
 from .output import show
 
 
 @click.command()
 @click.argument("file", type=INPUT_PATH)
 @json_option
-@field_options
+@file_options
 @model_options
 @config_option
 def evaluate(file: str, as_json: bool, **options: Any) -> None:
     """Score a new model on FILE: predict each record, then learn it."""
     from streamnb.evaluation.metrics import Metrics
 
-    from ..files.source import FileSource
     from ..pipeline.parts import in_parts
     from ..pipeline.teaching import columns_of
 
     model, metrics = open_model(options), Metrics()
-    source = FileSource([file], Decoder(fields_from(options, "labeled"), labeled=True), "Scoring")
+    source = open_source([file], options, labeled=True, doing="Scoring", order="mixed")
 
     def score(at: slice) -> None:
         messages, labels, weights = columns_of(model, batch.records[at])

@@ -7,13 +7,11 @@ import click
 
 from streamnb.errors import InputError, SettingsError
 
-from ..records import Decoder
+from .file_options import file_options, open_source
 from .model_options import model_options, open_model
 from .options import (
     INPUT_PATH,
     config_option,
-    field_options,
-    fields_from,
     label_option,
     state_option,
 )
@@ -25,17 +23,17 @@ log = logging.getLogger("streamnb")
 @click.argument("files", nargs=-1, required=True, type=INPUT_PATH)
 @state_option
 @label_option
-@field_options
+@file_options
 @model_options
 @config_option
 def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
     """Add labeled FILES to the model in --state, or start one. - is standard input."""
+    from streamnb.features.batch import overlapped
     from streamnb.storage.folder import StateFolder
 
-    from ..files.source import FileSource
     from ..pipeline.teaching import describe_outcomes, teach
 
-    source = FileSource(files, Decoder(fields_from(options, "labeled"), labeled=True), "Learning")
+    source = open_source(files, options, labeled=True, doing="Learning", order="mixed")
     with StateFolder(state) as folder:
         saved = folder.newest()
         if saved and saved.stream is not None:
@@ -45,8 +43,8 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
             )
         model = open_model(options, saved.model if saved else None)
         outcomes: Counter[Any] = Counter()
-        for batch in source:
-            lesson = teach(model, batch.records)
+        # A thread learns one batch while the next is read.
+        for batch, lesson in overlapped(lambda batch: teach(model, batch.records), source):
             source.refuse(batch, lesson.rejected)
             outcomes += lesson.outcomes
         if source.accepted:

@@ -10,7 +10,7 @@ import click
 
 from streamnb.errors import SettingsError
 
-from ..records import Fields
+from ..records import KEY_PATH, Fields
 
 if TYPE_CHECKING:
     from streamnb.decisions import LossTable
@@ -19,7 +19,15 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 TOPIC_TABLES = ("labeled", "unlabeled", "feedback")
 
-_FIELD_OPTIONS = ("text_field", "label_field", "id_field", "feature_field", "label_map")
+_FIELD_OPTIONS = (
+    "text_field",
+    "label_field",
+    "id_field",
+    "feature_field",
+    "label_map",
+    "value_format",
+)
+_VALUE_FORMATS = ("json", "text", "mail")
 
 
 def option(*names: str, **details: Any) -> Decorator:
@@ -112,7 +120,20 @@ def fields_from(options: dict[str, Any], topic: str) -> Fields:
         features=pairs(features, "--feature-field"),
         label_map=pairs(_as_list(chosen["label_map"]), "--label-map") if labeled else {},
         fixed_label=chosen.get("label") if labeled else None,
+        value_format=_value_format(chosen, topic, context.meta.get(topic, {})),
     )
+
+
+def _value_format(chosen: dict[str, Any], topic: str, table: dict[str, Any]) -> str:
+    """A raw value holds no label, so it suits a topic of labels only if they are in the key."""
+    name = chosen.get("value_format", "json")
+    if name not in _VALUE_FORMATS:
+        raise SettingsError(f"value_format must be one of {', '.join(_VALUE_FORMATS)}")
+    if topic == "unlabeled" or (topic == "labeled" and chosen["label_field"] == KEY_PATH):
+        return str(name)
+    if table.get("value_format", "json") != "json":
+        raise SettingsError(f"[{topic}] needs JSON values, or the label_field @key of [labeled]")
+    return "json"
 
 
 config_option = option(
@@ -130,9 +151,9 @@ json_option = option("--json", "as_json", is_flag=True, help="Print JSON.")
 label_option = option("--label", help="Give every record this label.")
 INPUT_PATH = click.Path(exists=True, allow_dash=True)
 
-field_options = together(
+path_options = together(
     option("--text-field", multiple=True, metavar="PATH", help="Where the text is. Repeatable."),
-    option("--label-field", metavar="PATH", help="Where the label is."),
+    option("--label-field", metavar="PATH", help="Where the label is; @key for the Kafka key."),
     option("--id-field", metavar="PATH", help="Where the id is; @key for the Kafka key."),
     option("--feature-field", multiple=True, metavar="NAME=PATH", help="A feature. Repeatable."),
     option(
@@ -140,5 +161,14 @@ field_options = together(
         multiple=True,
         metavar="FROM=TO",
         help="Rename a label; an empty TO skips its records. Repeatable.",
+    ),
+)
+field_options = together(
+    path_options,
+    option(
+        "--value-format",
+        type=click.Choice(_VALUE_FORMATS),
+        default="json",
+        help="What a Kafka value holds: a JSON record, plain text, or a raw mail.",
     ),
 )

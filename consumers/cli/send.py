@@ -5,13 +5,15 @@ from typing import Any
 import click
 import msgspec
 
-from streamnb.errors import InputError
+from streamnb.errors import InputError, SettingsError
 
+from ..files.reading import Order
 from ..kafka.interface import Producer
 from ..kafka.topics import FORMAT_HEADER, check_name, input_topics
-from ..records import Decoder, Example, Rejection, as_string
+from ..records import Example, Rejection, as_string
+from .file_options import file_options, open_source
 from .kafka_options import bootstrap_option, client_options, create_topics_option, open_cluster
-from .options import INPUT_PATH, config_option, field_options, fields_from, label_option, option
+from .options import INPUT_PATH, config_option, label_option, option
 
 log = logging.getLogger("streamnb")
 
@@ -22,18 +24,18 @@ log = logging.getLogger("streamnb")
 @option("--topic", required=True, metavar="TOPIC", help="Where the records go.")
 @create_topics_option
 @client_options
+@option("--shuffle", is_flag=True, help="Mix the records, as a file sorted by class needs.")
 @label_option
-@field_options
+@file_options
 @config_option
 def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any) -> None:
     """Put the records of FILES on a topic, in order. - is standard input."""
-    from ..files.source import FileSource
 
     check_name(topic)
-    fields = fields_from(options, "labeled")
     # Whoever says where the labels are expects every record to have one.
-    decoder = Decoder(fields, labeled=True if options["label_field"] else None)
-    source = FileSource(files, decoder, "Sending")
+    must = True if options["label_field"] else None
+    order: Order = "shuffled" if options["shuffle"] else "given"
+    source = open_source(files, options, labeled=must, doing="Sending", order=order)
     with open_cluster(options) as cluster, closing(cluster.producer()) as producer:
         found = None
         try:
@@ -43,7 +45,7 @@ def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any
                     found = found or input_topics(cluster, {topic: labeled}, create=create_topics)
                     too_large = _send(producer, topic, batch.records, cluster.max_record_bytes)
                     source.refuse(batch, too_large)
-        except InputError:
+        except (InputError, SettingsError):
             # So that what was sent is all that came before the unreadable place.
             producer.flush()
             raise

@@ -1,78 +1,131 @@
 """The records of files, in batches, with an account of every row that was refused."""
 
-import contextlib
-import gzip
 import logging
-import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import IO, Any, NamedTuple
 
 from streamnb.errors import InputError
 
 from ..progress import Progress
-from ..records import Decoder, Rejection
+from ..records import Rejection
+from . import formats
+from .inputs import files_under, opened
+from .reading import BadRow, FileBatch, Found, Order, Reading, joined
 
-_BATCH_BYTES = 1 << 20
+MAX_REPORTED = 100
+_SMALL_FILES = 64  # So many files of one message make a batch.
 
 log = logging.getLogger("streamnb")
 
 
-class FileBatch(NamedTuple):
-    name: str
-    lines: Sequence[int]
-    records: list[Any]
-
-    def origins(self) -> list[str]:
-        return [f"{self.name}:{line}" for line in self.lines]
-
-
 class FileSource:
-    """Iterate over it for batches, and call `finish` to fail if any row was refused."""
+    """Iterate over it for batches, and call `finish` to fail if anything was left out."""
 
-    def __init__(self, paths: Sequence[str], decoder: Decoder, doing: str) -> None:
+    def __init__(
+        self, paths: Sequence[str], reading: Reading, doing: str, order: Order = "given"
+    ) -> None:
         self.refused = 0
-        self._paths = paths
-        self._decoder = decoder
+        self.was_sorted = False  # Known before the first batch that it caused to be shuffled.
+        self._paths, self._reading, self._order = paths, reading, order
         self._progress = Progress(doing)
+        self._unusable = 0  # Of the refused, those that were given out as records.
+        self._failures = 0
+        self._last_failure = ""
 
     @property
     def accepted(self) -> int:
-        return self._progress.count - self.refused
+        return self._progress.count - self._unusable
 
     def __iter__(self) -> Iterator[FileBatch]:
-        for path in self._paths:
-            try:
-                with _open(path) as file:
-                    yield from self._batches(path, file)
-            except (OSError, EOFError, zlib.error) as error:
-                raise InputError(f"cannot read {path}: {error}") from error
+        batches = self._batches()
+        if self._order == "shuffled":
+            from .order import shuffled
 
-    def _batches(self, name: str, file: IO[bytes]) -> Iterator[FileBatch]:
-        first = 1
-        while lines := file.readlines(_BATCH_BYTES):
-            numbers = [n for n, line in enumerate(lines, first) if not line.isspace()]
-            rows, records, rejected = self._decoder.decode([lines[n - first] for n in numbers])
-            self.refuse(FileBatch(name, numbers, []), rejected)
-            self._progress.add(len(records) + len(rejected))
-            yield FileBatch(name, [numbers[row] for row in rows], records)
-            first += len(lines)
+            batches = shuffled(batches)
+        elif self._order == "mixed" and not self._reading.fields.fixed_label:
+            from .order import unsorted
+
+            batches = unsorted(batches, self._note_sorted)
+        for batch in batches:
+            self._progress.add(len(batch.records))
+            yield batch
+
+    def _note_sorted(self) -> None:
+        self.was_sorted = True
+        log.info("The records are sorted by class, so they are taken in a shuffled order.")
+
+    def _batches(self) -> Iterator[FileBatch]:
+        small: list[FileBatch] = []
+        for found in self._found():
+            if isinstance(found, BadRow):
+                self._report(found)
+            elif found.records:
+                waits = len(found.records) == 1 and found.lines[0] == 1 and not found.cells
+                waits = waits and not (self._reading.live and found.names[0] in self._paths)
+                small += [found] * waits
+                if small and (not waits or len(small) == _SMALL_FILES):
+                    yield joined(small)
+                    small = []
+                if not waits:
+                    yield found
+        if small:
+            yield joined(small)
+
+    def _found(self) -> Iterator[Found]:
+        for path in self._paths:
+            for file in files_under(
+                path, len(self._paths) > 1, lambda e: self._fail(e.filename, e)
+            ):
+                try:
+                    for source in opened(file):
+                        try:
+                            yield from formats.read(source, self._reading)
+                        except InputError as error:
+                            self._fail(source.name, error)
+                except Exception as error:
+                    if not isinstance(error, _damage()):
+                        raise
+                    self._fail(file.name, error)
+
+    def _fail(self, name: str, error: Exception) -> None:
+        """The rest of this file is lost, but not what came before it, nor the other files."""
+        if self._last_failure and self._failures <= MAX_REPORTED:
+            log.warning("%s", self._last_failure)
+        self._failures += 1
+        self._last_failure = f"cannot read {name}: {getattr(error, 'strerror', None) or error}"
+
+    def _report(self, row: BadRow) -> None:
+        self.refused += 1
+        if self.refused <= MAX_REPORTED:
+            log.warning("%s:%d: %s", *row)
+        elif self.refused == MAX_REPORTED + 1:
+            log.warning("Further bad records are only counted.")
 
     def refuse(self, batch: FileBatch, rejected: Iterable[Rejection]) -> None:
         for place, reason in rejected:
-            self.refused += 1
-            log.warning("%s:%d: %s", batch.name, batch.lines[place], reason)
+            self._unusable += 1
+            self._report(BadRow(batch.names[place], batch.lines[place], reason))
 
     def finish(self) -> None:
+        problems = [self._last_failure] * bool(self._failures)
+        if self._failures > 1:
+            problems.append(f"{self._failures:,} files could not be read to their end")
         if self.refused:
-            raise InputError(
-                f"{self.refused:,} bad records were left out, for the reasons above; "
-                f"the other {self.accepted:,} were used"
-            )
+            problems.append(f"{self.refused:,} bad records were left out, for the reasons above")
+        if problems:
+            others = "the other {:,}" if self.refused else "{:,} records"
+            raise InputError("; ".join([*problems, f"{others.format(self.accepted)} were used"]))
 
 
-def _open(path: str) -> Any:
-    if path == "-":
-        return contextlib.nullcontext(sys.stdin.buffer)
-    return gzip.open(path) if path.endswith(".gz") else Path(path).open("rb")
+def _damage() -> tuple[type[Exception], ...]:
+    """What reading a damaged file raises. RuntimeError is a zip that needs a password."""
+    import importlib
+    import lzma
+    import tarfile
+    import zipfile
+    import zlib
+
+    from .inputs import ZSTD
+
+    packing = (zlib.error, lzma.LZMAError, importlib.import_module(ZSTD).ZstdError)
+    archives = (tarfile.TarError, zipfile.BadZipFile, RuntimeError)
+    return (OSError, EOFError, InputError, UnicodeError, *packing, *archives)

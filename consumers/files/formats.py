@@ -1,0 +1,115 @@
+"""Which format a file has, by its name or else by its first bytes, and the reader for it."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePath
+
+from streamnb.errors import SettingsError
+
+from . import names
+from .delimited import sniff
+from .inputs import Input, seekable
+from .json_files import WRAPPER, json_values, read_json
+from .layout import given_names
+from .lines import chunks_of, numbered, peeked, utf8_lines, whole_lines
+from .reading import Found, Reading
+from .tables import read_delimited
+
+_SUFFIXES = {
+    **{".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "tsv"},
+    **{".eml": "mail", ".mbox": "mbox", ".xlsx": "xlsx", ".parquet": "parquet"},
+}
+_FREE_JSON = re.compile(rb'\s*(\[\s*(\{|\]|\Z)|\{[ \t]*[\r\n]+\s*")|' + WRAPPER.encode())
+_MAIL_START = re.compile(rb"(From \S.*\n)?([!-9;-~]+:.*\n([ \t].*\n)*){2}")
+_MAIL_HEADER = re.compile(rb"^(from|received|return-path|message-id|mime-version):", re.I | re.M)
+
+log = logging.getLogger("streamnb")
+
+
+def read(source: Input, reading: Reading) -> Iterator[Found]:
+    name, suffix = source.name, PurePath(source.plain_name).suffix.lower()
+    reading = replace(reading, default_label=source.label, live=reading.live and source.is_pipe)
+    kind = reading.format or source.format or _SUFFIXES.get(suffix)
+    if kind in ("xlsx", "parquet"):
+        from .sheets import read_parquet, read_xlsx
+
+        with seekable(source.stream) as file:
+            yield from (read_xlsx if kind == "xlsx" else read_parquet)(file, name, reading)
+        return
+    head, chunks = peeked(chunks_of(source.stream, reading.live), b"")
+    if not kind and _MAIL_START.match(head[:8192]) and _MAIL_HEADER.search(head[:8192]):
+        kind = "mbox" if head.startswith(b"From ") else "mail"
+    if kind in ("mail", "mbox"):
+        yield from _read_messages(chunks, source, reading, kind)
+    elif source.in_folder and kind in (None, "text"):
+        yield from _read_messages(utf8_lines(chunks, "", reading.encoding), source, reading, "file")
+    else:
+        yield from _read_text(chunks, source, reading, kind, suffix)
+
+
+def _read_text(
+    chunks: Iterator[bytes], source: Input, reading: Reading, kind: str | None, suffix: str
+) -> Iterator[Found]:
+    name = source.name
+    head, chunks = peeked(chunks, b"")
+    # A JSON array is often one long line, so it is looked for before lines are.
+    start = head[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    if kind in (None, "jsonl") and not reading.format and _FREE_JSON.match(start):
+        kind = "json"
+    if kind == "json":
+        blocks = utf8_lines(chunks, name, reading.encoding, ends=b"\n}")
+        return read_json(json_values(blocks), name, reading)
+    head, blocks = peeked(utf8_lines(chunks, name, reading.encoding), b"")
+    if kind is None:
+        kind = _kind_of_lines(head, reading)
+        if kind != "jsonl" and (kind, suffix) != ("text", ".txt") and head:
+            log.info("%s is read as %s; --format overrules that.", name, kind)
+    if kind == "jsonl":
+        return read_json(numbered(blocks), name, reading)
+    if kind == "text":
+        return _read_messages(blocks, source, reading, kind) if head else iter(())
+    if reading.format == "tsv":
+        reading = replace(reading, delimiter=reading.delimiter or "\t")
+    return read_delimited(blocks, name, reading)
+
+
+def _kind_of_lines(head: bytes, reading: Reading) -> str:
+    lines = head[:65536].strip().splitlines()[:5]
+    if any(re.match(rb'\s*\{\s*"', line) for line in lines):
+        return "jsonl"
+    given = given_names(reading)
+    if given or reading.delimiter or reading.header is not None:
+        return "csv"
+    named, fit, delimiter, rows = sniff(head, given)
+    if named and any(len(row) > 1 and _has_names(row) for row in rows[:10]):
+        return "csv"
+    # Commas in sentences are followed by a space, and do not come equally often in every line.
+    sentences = all(cell.startswith(" ") for row in rows for cell in row[1:2])
+    even = fit > 0.9 and (delimiter == "\t" or (len(rows) > 2 and not sentences))
+    return "csv" if even else "text"
+
+
+def _has_names(row: list[str]) -> bool:
+    usual = names.find([*names.TEXT, *names.LABEL], row) is not None
+    return usual and all(len(cell.split()) <= 3 for cell in row)
+
+
+def _read_messages(
+    chunks: Iterator[bytes], source: Input, reading: Reading, kind: str
+) -> Iterator[Found]:
+    from .messages import as_one, mbox_mails, read_messages
+
+    if reading.needs_label_field and not source.in_folder:
+        if not (source.has_siblings and kind in ("text", "mbox")):
+            raise SettingsError(
+                f"{source.name} is read as {kind}, which has no labels; give --label, "
+                "a file or a folder for each class, or --format"
+            )
+        reading = replace(reading, default_label=PurePath(source.plain_name).stem)
+        log.info("The records of %s get the label %r.", source.name, reading.default_label)
+    if kind == "mbox":
+        return read_messages(mbox_mails(whole_lines(chunks)), source.name, reading, "mail")
+    payloads = numbered(chunks) if kind == "text" else as_one(chunks)
+    return read_messages(payloads, source.name, reading, "mail" if kind == "mail" else "text")

@@ -1,0 +1,57 @@
+"""Files that hold only messages: plain text and mail."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ..mail import MAX_MAIL_BYTES
+from ..records import Decoder
+from .reading import Found, Reading, found_in
+
+ENVELOPE = re.compile(rb"^From \S.{0,300} \d\d?:\d\d.{0,40}\d{4}.{0,40}\n", re.MULTILINE)
+
+_QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+
+Payloads = Iterable[tuple[Sequence[int], list[bytes]]]
+
+
+def read_messages(payloads: Payloads, name: str, reading: Reading, kind: str) -> Iterator[Found]:
+    given = reading.fields
+    fields = replace(
+        given,
+        text=given.text if kind == "mail" else (),
+        value_format=kind,
+        fixed_label=given.fixed_label or reading.default_label,
+    )
+    decoder = Decoder(fields, labeled=reading.labeled)
+    for lines, batch in payloads:
+        yield from found_in(name, lines, decoder.decode(batch))
+
+
+def as_one(chunks: Iterable[bytes]) -> Payloads:
+    """The whole file as one message, or enough of it to refuse it."""
+    held = bytearray()
+    for chunk in chunks:
+        held += chunk
+        if len(held) > MAX_MAIL_BYTES:
+            break
+    return [([1], [bytes(held)])]
+
+
+def mbox_mails(blocks: Iterable[bytes]) -> Payloads:
+    """Python's mailbox module would index the whole file first, and cannot read a pipe."""
+    held, start, line = bytearray(), 1, 1
+    for block in blocks:
+        lines, mails = [], []
+        for at, piece in enumerate(ENVELOPE.split(block)):
+            if at:
+                if held.strip():
+                    lines.append(start)
+                    mails.append(_QUOTED_FROM.sub(rb"\1", held))
+                held, start, line = bytearray(), line, line + 1
+            if len(held) <= 2 * MAX_MAIL_BYTES:
+                held += piece
+            line += piece.count(b"\n")
+        yield lines, mails
+    if held.strip():
+        yield [start], [_QUOTED_FROM.sub(rb"\1", held)]

@@ -1,0 +1,66 @@
+"""What every reader of a format is given, and what it gives."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, Literal, NamedTuple
+
+from ..records import Decoded, Fields
+
+Order = Literal["given", "mixed", "shuffled"]  # "mixed" shuffles only what is sorted by class.
+
+FORMATS = ("jsonl", "json", "csv", "tsv", "text", "mail", "mbox", "xlsx", "parquet")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. What is None is found from the file itself."""
+
+    fields: Fields = field(default_factory=Fields)
+    labeled: bool | None = True  # None keeps a label where there is one.
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    live: bool = False  # Pass on what a pipe holds, without waiting for a full batch.
+    default_label: str | None = None  # From the folder, for records that have no label field.
+
+    @property
+    def needs_label_field(self) -> bool:
+        return bool(self.labeled and not (self.fields.fixed_label or self.default_label))
+
+
+class FileBatch(NamedTuple):
+    names: Sequence[str]  # The file of each record.
+    lines: Sequence[int]
+    records: list[Any]
+    columns: Sequence[str] = ()  # With `cells`, the rows as they were, if they are from a table.
+    cells: Sequence[Sequence[str]] = ()
+
+    def origins(self) -> list[str]:
+        return [f"{name}:{line}" for name, line in zip(self.names, self.lines, strict=True)]
+
+
+class BadRow(NamedTuple):
+    name: str
+    line: int
+    reason: str
+
+
+Found = FileBatch | BadRow
+
+
+def found_in(name: str, lines: Sequence[int], decoded: Decoded) -> Iterable[Found]:
+    rows, records, rejected = decoded
+    yield from (BadRow(name, lines[place], reason) for place, reason in rejected)
+    kept = lines if len(rows) == len(lines) else [lines[row] for row in rows]
+    yield FileBatch([name] * len(records), kept, records)
+
+
+def joined(batches: Sequence[FileBatch]) -> FileBatch:
+    """One batch, without the cells."""
+    parts = ([batch[part] for batch in batches] for part in range(3))
+    names, lines, records = (list[Any](chain.from_iterable(part)) for part in parts)
+    return FileBatch(names, lines, records)

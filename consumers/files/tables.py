@@ -1,0 +1,164 @@
+"""From the rows of a table to records, a column at a time."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, repeat
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+
+from ..records import RECORD_TYPES, Example, folded, reason_of
+from .cells import decimal_mark, value_of
+from .delimited import Row, Rows, Splitter, sniff
+from .layout import Layout, find_layout, given_names
+from .lines import peeked
+from .reading import BadRow, FileBatch, Found, Reading
+
+_CACHED_CELLS = 1 << 14
+
+
+def read_delimited(blocks: Iterable[bytes], name: str, reading: Reading) -> Iterator[Found]:
+    head, blocks = peeked(blocks, b"")
+    delimiter = reading.delimiter or sniff(head, given_names(reading)).delimiter
+    splitter = Splitter(delimiter)
+    # Knowing the labels lets the splitter tell a text of several lines from several rows.
+    if layout := find_layout(splitter.sample(head), name, reading):
+        splitter.is_row = functools.partial(_is_row, layout, _labels(layout), delimiter)
+    return read_table(splitter.split(blocks), name, reading, delimiter, layout)
+
+
+def _labels(layout: Layout) -> set[str]:
+    at = layout.label
+    return {folded(row[at]) for row in layout.sample if at is not None and at < len(row)}
+
+
+def _is_row(layout: Layout, labels: set[str], delimiter: str, row: Row) -> bool:
+    width = len(layout.columns)
+    if delimiter == "\t" or layout.label is None:
+        return delimiter != "," and len(row) == width > 1
+    at = -1 if layout.label == width - 1 else layout.label
+    return len(row) >= width and folded(row[at]) in labels
+
+
+def read_table(
+    parts: Iterable[Rows],
+    name: str,
+    reading: Reading,
+    delimiter: str = ",",
+    layout: Layout | None = None,
+) -> Iterator[Found]:
+    table = None
+    for part in parts:
+        yield from (BadRow(name, *bad) for bad in part.bad)
+        if layout := layout or find_layout(part, name, reading):
+            table = table or _Table(layout, name, reading, delimiter)
+            yield from table.read(part.lines, part.rows)
+
+
+class _Table:
+    def __init__(self, layout: Layout, name: str, reading: Reading, delimiter: str) -> None:
+        self._layout, self._name, self._reading, self._delimiter = layout, name, reading, delimiter
+        self._type = RECORD_TYPES[reading.labeled]
+        self._width = len(layout.columns)
+        numeric = [*layout.features.values(), *layout.extras.values()]
+        cells = (row[at] for row in layout.sample for at in numeric if at < len(row))
+        decimal = reading.decimal or decimal_mark(cells, name, delimiter)
+        self._value = functools.lru_cache(_CACHED_CELLS)(lambda cell: value_of(cell, decimal))
+        self._used = [*layout.text, *numeric, *{layout.label, layout.id} - {None}]
+
+    def read(self, lines: Sequence[int], rows: list[Row]) -> Iterator[Found]:
+        if not self._is_regular(lines, rows):
+            pairs, lines, rows = zip(lines, rows, strict=True), [], []
+            for line, row in pairs:
+                if line < self._layout.first_line or not "".join(row).strip():
+                    continue
+                try:
+                    row = self._fitted(row)
+                except ValueError as error:
+                    yield BadRow(self._name, line, str(error))
+                    continue
+                if row != self._layout.header:  # Files that were joined repeat it.
+                    lines.append(line)
+                    rows.append(row)
+        try:
+            yield self._batch(lines, rows)
+        except ValueError:
+            good = []
+            for line, row in zip(lines, rows, strict=True):
+                try:
+                    good.append(self._batch([line], [row]) is not None)
+                except ValueError as error:
+                    good.append(False)
+                    yield BadRow(self._name, line, reason_of(error))
+            yield self._batch(list(compress(lines, good)), list(compress(rows, good)))
+
+    def _is_regular(self, lines: Sequence[int], rows: list[Row]) -> bool:
+        return (
+            set(map(len, rows)) == {self._width}
+            and lines[0] >= self._layout.first_line
+            and all(map(str.strip, map(itemgetter(self._used[0]), rows)))
+            and self._layout.header not in rows
+        )
+
+    def _fitted(self, row: Row) -> Row:
+        """The row at the table's width. A last column of text takes what spills over."""
+        width = self._width
+        spills = any(map(str.strip, row[width:]))
+        if spills and width - 1 in self._layout.text:
+            spilled = self._delimiter.join(row[width - 1 :]).rstrip(self._delimiter)
+            return [*row[: width - 1], spilled]
+        if spills or len(row) <= max(self._used):  # type: ignore[type-var,operator]
+            raise ValueError(f"the row has {len(row)} cells, and the table has {width} columns")
+        return row[:width] + [""] * (width - len(row))
+
+    def _batch(self, lines: Sequence[int], rows: list[Row]) -> FileBatch:
+        layout, fields = self._layout, self._reading.fields
+
+        def column(at: int) -> Iterator[str]:
+            return map(itemgetter(at), rows)
+
+        labels: list[Iterable[str | None]] = []
+        if self._reading.labeled is not False:
+            fixed = fields.fixed_label or (layout.label is None and self._reading.default_label)
+            cells = [fixed or ""] * len(rows)
+            if not fixed and layout.label is not None:
+                cells = list(column(layout.label))
+            meanings = {cell: self._label(cell) for cell in set(cells)}
+            if "" in meanings.values():
+                kept = [meanings[cell] != "" for cell in cells]
+                return self._batch(list(compress(lines, kept)), list(compress(rows, kept)))
+            labels = [map(meanings.__getitem__, cells)]
+        ids: Iterable[Any] = repeat(None, len(rows))
+        if layout.id is not None:
+            ids = [cell or None for cell in map(str.strip, column(layout.id))]
+        texts: Iterable[Any] = column(layout.text[0]) if layout.text else repeat(None)
+        if len(layout.text) > 1:
+            texts = map("\n".join, map(itemgetter(*layout.text), rows))
+        features: Iterable[Any] = repeat(None)
+        if layout.features:
+            values = zip(
+                *(map(self._value, column(a)) for a in layout.features.values()), strict=True
+            )
+            features = map(dict, map(zip, repeat(list(layout.features)), values))
+        extras = self._extras(rows) if labels and layout.extras else []
+        records = list(map(self._type, ids, texts, features, *labels, *extras))
+        return FileBatch([self._name] * len(rows), lines, records, layout.columns, rows)
+
+    def _label(self, cell: str) -> str | None:
+        """None if it is missing, and "" to skip the row. As in JSON, 1.0 is the label 1."""
+        label = re.sub(r"^(-?\d+)\.0$", r"\1", cell)
+        return self._reading.fields.mapped(label) if label.strip() else None
+
+    def _extras(self, rows: list[Row]) -> list[list[Any]]:
+        columns = []
+        for name in ("weight", "source", "retract"):
+            at = self._layout.extras.get(name)
+            values = [None if at is None else self._value(row[at]) for row in rows]
+            kind = Example.__annotations__[name]
+            try:
+                columns.append(msgspec.convert(values, list[kind], strict=False))  # type: ignore[valid-type]
+            except msgspec.ValidationError as error:
+                raise ValueError(f"{name}: {str(error).partition(' - at')[0]}") from None
+        return columns
