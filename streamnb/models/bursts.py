@@ -7,6 +7,7 @@ from streamnb.models.recipe import (
     CORRECTION_TRUST,
     COUNT_TRUST,
     ENERGY,
+    PLAIN_TRUST,
     RECENT_SHARE,
     RUN_CHANCE,
     RUN_LABEL,
@@ -42,7 +43,7 @@ def guard_burst(totals: Array, knobs: Array, label: int) -> bool:
     if knobs[RUN_CHANCE] >= BURST_CHANCE:
         return False
     kept = seen / (seen + 1) if knobs[CORRECTION_TRUST + ENERGY] else 1.0  # Else it is empty.
-    for trust, plain in ((COUNT_TRUST, 1.0), (CORRECTION_TRUST, 0.0)):
+    for trust, plain in ((COUNT_TRUST, PLAIN_TRUST), (CORRECTION_TRUST, 0.0)):
         knobs[trust] = plain + (knobs[trust + AT_RUN_START] - plain) * kept
         knobs[trust + AT_RUN_START] = knobs[trust]
         knobs[trust + ENERGY] *= kept

@@ -14,7 +14,7 @@ from streamnb.models.counted import once
 from streamnb.models.sparse import SparseModel
 from streamnb.models.state import Sections, View
 from streamnb.settings import DEFAULT_MEMORY, names
-from streamnb.statistics.classes import Label
+from streamnb.statistics.classes import LABELS, Label
 
 _NO_PREDICTIONS = np.zeros((0, 0))
 
@@ -128,7 +128,12 @@ class Classifier(SparseModel):
         return parts, bias + view.log_prior[label] - view.log_prior[rival]
 
     def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
-        super()._unlearn(Features(*once(features)), label, weight, clock)
+        features = Features(*once(features))
+        super()._unlearn(features, label, weight, clock)
+        totals = self._classes.totals
+        if totals[LABELS, label]:
+            stored = weight * self._gain_at(clock)
+            correction.step_back(self._table.rows, totals, self._knobs, features, label, stored)
 
     def _merge(self, other: Any, numbers: Array) -> None:
         """Counts and energies add, and corrections average by the weight learned."""

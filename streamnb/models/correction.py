@@ -31,14 +31,15 @@ from streamnb.statistics.rows import (
     has_room,
     make_room,
 )
+from streamnb.statistics.walks import total_count
 
-COUNT_TRUST_RATE = 0.2
-CORRECTION_TRUST_RATE = 0.1
-LEAST_COUNT_TRUST = -0.5  # Counts that have come to mean the opposite still say something.
+COUNT_TRUST_RATE = 1.3
+CORRECTION_TRUST_RATE = 0.15
+LEAST_COUNT_TRUST = -3.0  # Counts that have come to mean the opposite still say something.
 LEAST_CORRECTION_TRUST = 0.2
 BIAS_RATE = 0.2
 INITIAL_ENERGY = 0.1
-INITIAL_FEATURE_ENERGY = 0.02
+INITIAL_FEATURE_ENERGY = 0.05
 
 # Rates fall as energies grow. These ceilings keep the model able to change its mind.
 MOST_ENERGY = 1000.0
@@ -52,6 +53,9 @@ _ONE_FOUND = 256  # A class's mark is its own bit plus this, so that a sum also 
 
 # A label that the model foresaw this surely is only counted, as its step would change little.
 SETTLED_PROBABILITY = 0.995
+
+# In a feature with a higher count, later labels have overwritten an old step.
+LASTING_COUNT = 20
 
 
 @inline
@@ -116,17 +120,22 @@ def _count(rows: Rows, message: Array, label: int, weight: float, live: int, wor
         rows.cells[at(cell)].count += weight
 
 
+@inline
+def _length(strengths: Array, count: int) -> float:
+    squares = 0.0
+    for feature in range(count):
+        squares += strengths[at(feature)] ** 2
+    return math.sqrt(squares)
+
+
 @routine
 def _step_and_count(
     rows: Rows, message: Array, wanted: Array, weight: float, squares: float, live: int, work: Work
 ) -> None:
     """Step each feature's weights along `work.scores`, and count it for `wanted[0]`."""
-    length = 0.0
-    for feature in range(len(message)):
-        length += work.strength[at(feature)] ** 2
     # Weights are stored at the gain of forgetting, and energies at its square.
     unit = gain(rows)
-    scale = unit / math.sqrt(length)
+    scale = unit / _length(work.strength, len(message))
     least, most = INITIAL_FEATURE_ENERGY * unit**2, MOST_FEATURE_ENERGY * unit**2
     for label in range(len(work.marks)):
         work.marks[at(label)] = 0
@@ -204,3 +213,25 @@ def learn_messages(
         add_label(totals, label, stored, stored * learned)
         tick(rows)
     return len(labels), 0, 0
+
+
+@kernel
+def step_back(
+    rows: Rows, totals: Array, knobs: Array, features: Features, label: int, weight: float
+) -> None:
+    """Roughly undo the step of a label whose counts have just been subtracted."""
+    work = new_work(features, totals.shape[1])
+    message, unit = features.keys[: features.ends[1]], gain(rows)
+    find_all(rows, message, work.found)
+    if not score(rows, totals, knobs, message, set_ratios(totals, unit, work), work):
+        return
+    softmax(work.scores)
+    work.scores[label] -= 1
+    scale = weight / _length(work.strength, len(message))
+    for feature in range(len(message)):
+        row = work.found[feature]
+        if total_count(rows, row) < LASTING_COUNT * unit:
+            energy = rows.cells[row].energy / unit**2 + INITIAL_FEATURE_ENERGY
+            step = min(scale * work.strength[feature] / math.sqrt(energy), unit)
+            for cell in range(row + 1, row + 1 + rows.cells[row].size):
+                rows.cells[cell].weight += step * work.scores[rows.cells[cell].label]

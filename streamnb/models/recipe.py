@@ -7,15 +7,16 @@ import numpy as np
 
 from streamnb.features.extraction import Features, widest
 from streamnb.jit import Array, at, inline, kernel, routine, signed
-from streamnb.models.padding import mark_padding
+from streamnb.models.emphasis import set_emphasis
 from streamnb.statistics.classes import LABELS, MASS, OWN, WEIGHT, count_live
 from streamnb.statistics.forgetting import gain
 from streamnb.statistics.maths import LOG_2, rough_log2
-from streamnb.statistics.rows import Rows, cell_pair, find_all
+from streamnb.statistics.rows import Rows, find_all, first_cells
 
 SMOOTHING = 0.3
-BASE_STRENGTH = 0.3
-UNKNOWN_STRENGTH = 0.8
+BASE_STRENGTH = 0.4
+UNKNOWN_STRENGTH = 0.6
+DOUBT = 25.0  # So much squared strength without evidence is averaged into every message.
 
 # The model's own totals for each class. An energy is a sum of squared gradients.
 BIAS, BIAS_ENERGY, RECENT_SHARE = range(OWN, OWN + 3)
@@ -26,7 +27,8 @@ OWN_TOTALS = 3
 COUNT_TRUST, CORRECTION_TRUST = 0, 3
 ENERGY, AT_RUN_START = 1, 2
 RUN_LABEL, RUN_SHARE, RUN_CHANCE = 6, 7, 8
-INITIAL_KNOBS = (1.0, 0.0, 1.0, 1.0, 0.0, 1.0, -1.0, 0.0, 0.0)
+PLAIN_TRUST = 5.0
+INITIAL_KNOBS = (PLAIN_TRUST, 0.0, PLAIN_TRUST, 1.0, 0.0, 1.0, -1.0, 0.0, 0.0)
 
 
 class Work(NamedTuple):
@@ -34,7 +36,8 @@ class Work(NamedTuple):
 
     found: Array  # By feature: its row.
     strength: Array  # By feature: how strongly it points at one class.
-    ignored: Array  # By feature: whether it is taken for padding.
+    emphasis: Array  # By feature: less for a pair, and none for padding.
+    evidence: Array  # By cell of one row.
     marks: Array  # By class: whether learning wants a cell for it.
     ratio: Array  # By class: what one count is worth, against the smoothing.
     counted: Array  # By class: the naive Bayes score.
@@ -44,10 +47,19 @@ class Work(NamedTuple):
 
 @kernel
 def new_work(features: Features, classes: int) -> Work:
-    size, by_class = widest(features.ends), np.empty((4, classes))
-    found, strength, ignored = np.empty(size, np.int64), np.empty(size), np.empty(size, np.bool_)
-    marks = np.empty(classes, np.int64)
-    return Work(found, strength, ignored, marks, by_class[0], by_class[1], by_class[2], by_class[3])
+    size = widest(features.ends)
+    by_feature, by_class = np.empty((2, size)), np.empty((4, classes))
+    return Work(
+        np.empty(size, np.int64),
+        by_feature[0],
+        by_feature[1],
+        np.empty(classes + 2),
+        np.empty(classes, np.int64),
+        by_class[0],
+        by_class[1],
+        by_class[2],
+        by_class[3],
+    )
 
 
 @inline
@@ -66,19 +78,14 @@ def set_ratios(totals: Array, unit: float, work: Work) -> int:
 
 
 @inline
-def _add_evidence(one: Any, two: Any, work: Work) -> tuple[float, float]:
-    """Returns the larger evidence of two cells, and their sum."""
-    first = rough_log2(1 + one.count * work.ratio[one.label])
-    second = rough_log2(1 + two.count * work.ratio[two.label])
-    work.counted[one.label] += first
-    work.counted[two.label] += second
-    return max(first, second), first + second
+def _evidence(cell: Any, work: Work) -> float:
+    return rough_log2(1 + cell.count * work.ratio[cell.label])
 
 
 @inline
-def _add_weights(one: Any, two: Any, strength: float, work: Work) -> None:
-    work.corrected[one.label] += one.weight * strength
-    work.corrected[two.label] += two.weight * strength
+def _add(cell: Any, evidence: float, strength: float, work: Work) -> None:
+    work.counted[cell.label] += evidence * strength
+    work.corrected[cell.label] += cell.weight * strength
 
 
 @routine
@@ -89,37 +96,37 @@ def gather(rows: Rows, first: int, stop: int, live: int, work: Work) -> tuple[in
         work.counted[at(label)] = work.corrected[at(label)] = 0.0
     known, squares = 0, 0.0
     for feature in range(first, stop):
-        row = work.found[at(feature)]
-        end = row + 1 + rows.cells[at(row)].size * (not work.ignored[at(feature)])
-        # Cells go in twos, with the empty cell in place of any that is missing. Most rows then
-        # take one turn, and the processor need not guess their length.
-        one, two = cell_pair(rows, row + 1, end)
-        top, total = _add_evidence(one, two, work)
-        for cell in range(row + 3, end, 2):
-            third, fourth = cell_pair(rows, cell, end)
-            most, both = _add_evidence(third, fourth, work)
-            top, total = max(top, most), total + both
-        strength = BASE_STRENGTH + LOG_2 * (top - total * (1 / live))
-        _add_weights(one, two, strength, work)
-        for cell in range(row + 3, end, 2):
-            third, fourth = cell_pair(rows, cell, end)
-            _add_weights(third, fourth, strength, work)
-        is_known = end > row + 1
-        work.strength[at(feature)] = strength + (not is_known) * (UNKNOWN_STRENGTH - BASE_STRENGTH)
+        row, emphasis = work.found[at(feature)], work.emphasis[at(feature)]
+        size = rows.cells[at(row)].size * (emphasis > 0)
+        # The first two cells are always read, with the empty cell in place of any that is
+        # missing. Most rows end there, so the processor need not guess their length.
+        one, two = first_cells(rows, row, size)
+        of_one, of_two = _evidence(one, work), _evidence(two, work)
+        top, total = max(of_one, of_two), of_one + of_two
+        for place in range(2, size):
+            evidence = work.evidence[at(place)] = _evidence(rows.cells[at(row + 1 + place)], work)
+            top, total = max(top, evidence), total + evidence
+        strength = emphasis * (BASE_STRENGTH + LOG_2 * (top - total * (1 / live)))
+        _add(one, of_one, strength, work)
+        _add(two, of_two, strength, work)
+        for place in range(2, size):
+            _add(rows.cells[at(row + 1 + place)], work.evidence[at(place)], strength, work)
+        is_known = size > 0
+        work.strength[at(feature)] = strength if is_known else emphasis * UNKNOWN_STRENGTH
         known += is_known
         squares += strength * strength * is_known
     return known, squares
 
 
 @inline
-def normalise(live: int, known: int, squares: float, unit: float, work: Work) -> None:
+def normalise(live: int, squares: float, unit: float, work: Work) -> None:
     """Centre and scale the sums, so that long messages do not jump to certainty."""
     mean = 0.0
     for label in range(len(work.counted)):
         mean += work.counted[at(label)]
     mean /= live
     count_scale, correction_scale = (
-        LOG_2 / math.sqrt(known + 1),
+        LOG_2 / (squares + DOUBT),
         1 / (unit * math.sqrt(squares + 1)),
     )
     for label in range(len(work.counted)):
@@ -136,9 +143,9 @@ def _trusted(knobs: Array, work: Work, label: int) -> float:
 @routine
 def score(rows: Rows, totals: Array, knobs: Array, message: Array, live: int, work: Work) -> int:
     """Fill `work` for a message whose rows are found. Returns how many features are known."""
-    mark_padding(rows, message, work.found, work.ignored)
+    set_emphasis(rows, message, work.found, work.emphasis)
     known, squares = gather(rows, signed(0), len(message), live, work)
-    normalise(live, known, squares, gain(rows), work)
+    normalise(live, squares, gain(rows), work)
     for label in range(len(work.scores)):
         if totals[LABELS, at(label)] == 0:
             work.scores[at(label)] = -math.inf
@@ -172,13 +179,13 @@ def split_score(
     message = features.keys[: features.ends[1]]
     live = set_ratios(totals, gain(rows), work)
     find_all(rows, message, work.found)
-    mark_padding(rows, message, work.found, work.ignored)
+    set_emphasis(rows, message, work.found, work.emphasis)
     known, squares = gather(rows, signed(0), len(message), live, work)
     parts = np.zeros(len(message))
     if not known:
         return parts, math.log(totals[WEIGHT, label] / totals[WEIGHT, rival])
     for feature in range(len(message)):
         gather(rows, feature, feature + 1, live, work)
-        normalise(live, known, squares, gain(rows), work)
+        normalise(live, squares, gain(rows), work)
         parts[feature] = _trusted(knobs, work, label) - _trusted(knobs, work, rival)
     return parts, totals[BIAS, label] - totals[BIAS, rival]

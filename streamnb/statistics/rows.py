@@ -96,10 +96,9 @@ def find_all(rows: Rows, keys: Array, found: Array) -> None:
 
 
 @inline
-def cell_pair(rows: Rows, cell: int, end: int) -> tuple[Any, Any]:
-    """A cell and the next, each replaced by the empty cell from `end` on."""
-    first, second = cell & ((cell - end) >> 63), (cell + 1) & ((cell + 1 - end) >> 63)
-    return rows.cells[at(first)], rows.cells[at(second)]
+def first_cells(rows: Rows, row: int, size: int) -> tuple[Any, Any]:
+    """The first two cells of a row, or the empty cell for each that it lacks."""
+    return rows.cells[at((row + 1) & (-size >> 63))], rows.cells[at((row + 2) & (1 - size >> 63))]
 
 
 @inline

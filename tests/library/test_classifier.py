@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import statistics
 
 import numpy as np
 import pytest
@@ -88,15 +89,22 @@ def test_merging_adds_counts_and_averages_corrections():
     doubled = trained("Classifier", messages * 2, labels * 2)
     once = trained("Classifier", messages, labels)
     assert counts_alone(merged, messages) == pytest.approx(counts_alone(doubled, messages))
-    for model in (merged, once):
-        model._table.prune(0)
-    assert merged._table.rows.cells["weight"][2] == once._table.rows.cells["weight"][2] != 0
+    assert corrections(merged) == corrections(once) != []
+
+
+def corrections(model):
+    model._table.prune(0)
+    cells, row, weights = model._table.rows.cells, 1, []
+    while row < model._table.used:
+        weights += cells["weight"][row + 1 : row + 1 + int(cells["size"][row])].tolist()
+        row += 1 + int(cells["room"][row])
+    return [weight for weight in weights if weight]
 
 
 def counts_alone(model, messages):
-    """Probabilities without the correction: full trust in the counts, and no bias."""
+    """Probabilities without the correction: the plain trust in the counts, and no bias."""
     model = model.clone(include_attributes=True)
-    model._knobs[[recipe.COUNT_TRUST, recipe.CORRECTION_TRUST]] = 1, 0
+    model._knobs[[recipe.COUNT_TRUST, recipe.CORRECTION_TRUST]] = recipe.PLAIN_TRUST, 0
     model._classes.totals[recipe.BIAS] = 0
     return model.predict_proba_many(messages)
 
@@ -124,30 +132,36 @@ def test_sorted_labels_do_no_harm(mixed_first):
     assert sorting_cost(texts(4000, 3), mixed_first) <= 1
 
 
-PROTOTYPE_ERRORS = {
-    "sms": 1.18,
-    "mail": 1.16,
-    "abuse": 10.35,
-    "zh-reviews": 11.18,
-    "intents": 15.27,
-    "news20": 10.37,
-    "adult": 13.70,
-    "mushroom": 0.25,
+# Error in percent: the most to accept, and that of Vowpal Wabbit tuned for each set.
+ERRORS = {
+    "sms": (1.38, 1.92),
+    "mail": (1.36, 1.44),
+    "abuse": (10.55, 11.25),
+    "zh-reviews": (10.89, 10.90),
+    "intents": (15.47, 20.55),
+    "news20": (10.57, 14.45),
+    "adult": (13.90, None),
+    "mushroom": (0.45, None),
 }
 
 
-def prequential(messages, labels):
-    model, metrics = streamnb.Classifier(), Metrics()
+def prequential(messages, labels, **settings):
+    model, metrics = streamnb.Classifier(**settings), Metrics()
     probabilities = model.predict_then_learn_many(messages, labels)
     metrics.add(model.classes, probabilities, labels)
     return metrics.summary()
 
 
-@pytest.mark.parametrize("name", PROTOTYPE_ERRORS)
-def test_error_and_calibration_on_public_data(data_set, name):
-    summary = prequential(*data_set(name))
-    assert 100 * (1 - summary["accuracy"]) <= PROTOTYPE_ERRORS[name] + 0.2
-    assert summary["ece"] <= 0.03
+def test_error_calibration_and_ranking_on_public_data(data_set):
+    ratios = []
+    for name, (most, peer) in ERRORS.items():
+        summary = prequential(*data_set(name))
+        percent = 100 * (1 - summary["accuracy"])
+        assert percent <= most, name
+        assert summary["ece"] <= 0.02, name
+        assert name != "mail" or summary["roc_auc"] >= 0.999
+        ratios += [percent / peer] if peer else []
+    assert statistics.geometric_mean(ratios) <= 0.75
 
 
 @pytest.mark.parametrize("name", ["sms", "abuse", "zh-reviews", "intents", "mushroom"])

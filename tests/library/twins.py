@@ -138,8 +138,8 @@ class SlowClassifier:
     def __init__(self):
         self.labels, self.weights, self.mass = Counter(), Counter(), Counter()
         self.counts, self.corrections = defaultdict(Counter), defaultdict(dict)
-        self.energy = defaultdict(lambda: 0.02)
-        self.knobs = defaultdict(float, {"counts": 1.0, "correction": 1.0})
+        self.energy = defaultdict(lambda: 0.05)
+        self.knobs = defaultdict(float, {"counts": 5.0, "correction": 1.0})
         self.knob_energy, self.recent = Counter(), Counter()
         self.run = (None, 0.0, 0.0)
 
@@ -161,22 +161,29 @@ class SlowClassifier:
             following = [*keys, 0][keys.index(word) + 1]
             if unknown[place - 1] and unknown[place] and following & 7 == PREFIX:
                 ignored.add(following)
-            rare = not unknown[place] and self.counts[word].total() < 20
+            rare = unknown[place] or self.counts[word].total() < 20
             if unknown[place - 1] and rare and unknown[place + 1]:
                 ignored.add(word)
         return ignored
 
     def _parts(self, keys):
-        known = (self.counts.keys() & keys) - self._padding(keys)
+        padding = self._padding(keys)
+        known = (self.counts.keys() & keys) - padding
         seen = {key: self._evidence(key) for key in known}
-        strength = {key: 0.3 + seen[key].max() if key in seen else 0.8 for key in keys}
+        strength = {
+            key: (0.4 + seen[key].max() if key in seen else 0.6)
+            * (0 if key in padding else 0.7 if key & 7 == PHRASE else 1)
+            for key in keys
+        }
         if not seen:
             return None, None, strength
+        squares = sum(strength[key] ** 2 for key in seen)
+        counted = sum(seen[key] * strength[key] for key in seen) / (squares + 25)
         corrected = sum(
             np.array([self.corrections[key].get(k, 0) for k in self.labels]) * strength[key]
             for key in seen
-        ) / math.sqrt(1 + sum(strength[key] ** 2 for key in seen))
-        return sum(seen.values()) / math.sqrt(len(seen) + 1), corrected, strength
+        )
+        return counted, corrected / math.sqrt(squares + 1), strength
 
     def predict(self, keys):
         counted, corrected, _ = self._parts(keys)
@@ -204,7 +211,7 @@ class SlowClassifier:
         if chance * share >= 1e-3:
             return False
         kept = 1 - 1 / (self.labels.total() + 1) if self.knob_energy["correction"] else 1
-        for trust, plain in (("counts", 1), ("correction", 0)):
+        for trust, plain in (("counts", 5), ("correction", 0)):
             self.knobs[trust] = plain + (self.at_run_start[trust] - plain) * kept
             self.at_run_start[trust] = self.knobs[trust]
             self.knob_energy[trust] *= kept
@@ -220,8 +227,8 @@ class SlowClassifier:
         if not self._in_burst(label) and counted is not None and chances.get(label, 1) < 0.995:
             gradient = {k: (chance - (k == label)) * weight for k, chance in chances.items()}
             vector = np.array(list(gradient.values()))
-            self._step("counts", vector @ counted, 0.2, -0.5)
-            self._step("correction", vector @ corrected, 0.1, 0.2)
+            self._step("counts", vector @ counted, 1.3, -3)
+            self._step("correction", vector @ corrected, 0.15, 0.2)
             for k in gradient:
                 self._step(("bias", k), gradient[k], 0.2)
             rivals = [k for k in chances if k != label and chances[k] >= 0.05]
@@ -230,7 +237,7 @@ class SlowClassifier:
                 for rival in sorted(rivals, key=lambda k: -chances[k])[:3]:
                     self.corrections[key].setdefault(rival, 0.0)
                 self.energy[key] += (strength[key] / length) ** 2 * (vector @ vector)
-                self.energy[key] = min(self.energy[key], 2.02)
+                self.energy[key] = min(self.energy[key], 2.05)
                 for k in self.corrections[key]:
                     change = strength[key] / length * gradient[k] / math.sqrt(self.energy[key])
                     self.corrections[key][k] -= change
