@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ..records import Example, Record, as_string
 from .index import MessageIndex
 
-# Their messages are in memory together, and each may be as large as a record can be.
-_AT_ONCE = 100
+Fetch = Callable[[Iterable[str]], dict[str, Record]]
+"""Finds messages by their origins."""
 
 
 class Feedback(Example, gc=False):
@@ -22,22 +22,18 @@ class Feedback(Example, gc=False):
 
 
 def join(
-    pieces: Sequence[Feedback],
-    index: MessageIndex | None,
-    fetch: Callable[[Iterable[str]], dict[str, Record]],
+    pieces: Sequence[Feedback], index: MessageIndex | None, fetch: Fetch
 ) -> Iterator[Example | str]:
     """For each piece in order, its labeled record, or the reason why there is none."""
-    for start in range(0, len(pieces), _AT_ONCE):
-        some = pieces[start : start + _AT_ONCE]
-        # A prediction's id may be its origin, so an id that is not indexed is tried as one.
-        names = [as_string(piece.id) if piece.origin is None else piece.origin for piece in some]
-        indexed = [
-            index.find(name) if index and piece.origin is None else []
-            for piece, name in zip(some, names, strict=True)
-        ]
-        fetched = fetch(name for name, found in zip(names, indexed, strict=True) if not found)
-        for piece, name, found in zip(some, names, indexed, strict=True):
-            yield _labeled(piece, found or ([fetched[name]] if name in fetched else []))
+    # A prediction's id may be its origin, so an id that is not indexed is tried as one.
+    names = [as_string(piece.id) if piece.origin is None else piece.origin for piece in pieces]
+    indexed = [
+        index.find(name) if index and piece.origin is None else []
+        for piece, name in zip(pieces, names, strict=True)
+    ]
+    fetched = fetch(name for name, found in zip(names, indexed, strict=True) if not found)
+    for piece, name, found in zip(pieces, names, indexed, strict=True):
+        yield _labeled(piece, found or ([fetched[name]] if name in fetched else []))
 
 
 def _labeled(piece: Feedback, messages: Sequence[Record]) -> Example | str:

@@ -6,27 +6,25 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 
-import msgspec
-
 from ..kafka.errors import BrokerError
 from ..kafka.interface import Batch, Cluster, Offsets, Topic
-from ..kafka.topics import FORMAT_HEADER
-from ..records import as_string
 from ..worker.counts import Counts
-from ..worker.dead_letters import DeadLetters
 from ..worker.decoding import BatchDecoder
 from ..worker.membership import Membership
 from ..worker.settings import WorkerSettings
 from ..worker.timer import Timer
-from .joining import Feedback, join
+from .joining import Feedback
 from .origins import Origins
 from .settings import FeedbackSettings
 from .window import Window
+from .writer import LabelWriter
 
 IDLE_SECONDS = 0.05
 SWEEP_SECONDS = 5.0
 # A rebalance takes every partition away for a moment, which must not cost the index.
 _UNEMPLOYED_SECONDS = 60.0
+# Their messages are in memory together, and a crash repeats this many.
+_AT_ONCE = 100
 
 
 class Resolver:
@@ -59,13 +57,11 @@ class Resolver:
         self._busy = False
         self._unlabeled = self._topic(worker.unlabeled)
         with ExitStack() as opened:
-            self._producer = opened.enter_context(closing(cluster.producer()))
+            producer = opened.enter_context(closing(cluster.producer()))
             reader = opened.enter_context(closing(cluster.reader(worker.unlabeled, self._group)))
             self._opened = opened.pop_all()
         self._origins = Origins(cluster, reader, self._messages, go_on)
-        self._letters = DeadLetters(
-            self._producer, worker.dead_letter_topic, cluster.max_record_bytes, counts
-        )
+        self._writer = LabelWriter(producer, worker, cluster.max_record_bytes, counts)
 
     def step(self) -> None:
         """After a failure, call `leave` before the next step, or a batch would be lost."""
@@ -102,30 +98,24 @@ class Resolver:
         return all(max(committed.get(p, 0), starts[p]) >= end for p, end in ends.items())
 
     def _resolve(self, batch: Batch, member: Membership) -> bool:
-        """False if the group has moved on, and nothing was written."""
-        rows, pieces, rejected = self._decoder.decode(batch, range(len(batch)))
-        self._counts.skipped += len(batch) - len(pieces) - len(rejected)
+        """False if the group has moved on, and the rest of the batch is left to its new owner."""
         self._unlabeled = self._topic(self._unlabeled.name)  # It may have grown.
-        if self._settings.window and any(piece.origin is None for piece in pieces):
-            self._index_everything(batch)
-        # That may have been long, and a successor's later labels must not be overruled.
-        firsts = dict(zip(batch.partitions[::-1], batch.offsets[::-1], strict=True))
-        if not member.commit(firsts):
-            return False
-        index = self._window.index if self._window else None
-        joined = join(pieces, index, partial(self._origins.fetch, self._unlabeled))
-        for row, example in zip(rows, joined, strict=True):
-            if isinstance(example, str):
-                rejected.append((row, example))
-                continue
-            key, value = as_string(example.id).encode(), msgspec.json.encode(example)
-            if len(key) + len(value) > self._cluster.max_record_bytes:
-                rejected.append((row, "with its message, the label is over -X max.request.size"))
-                continue
-            self._producer.send(self._worker.labeled, [key], [value], [FORMAT_HEADER])
-            self._counts.feedback += 1
-        self._letters.send(batch, rejected)
-        self._producer.flush()
+        done = dict(zip(batch.partitions[::-1], batch.offsets[::-1], strict=True))
+        indexed = False
+        for start in range(0, len(batch), _AT_ONCE):
+            part = range(len(batch))[start : start + _AT_ONCE]
+            decoded = self._decoder.decode(batch, part)
+            self._counts.skipped += len(part) - len(decoded.rows) - len(decoded.rejected)
+            by_id = any(piece.origin is None for piece in decoded.records)
+            if by_id and self._settings.window and not indexed:
+                self._index_everything(batch)
+                indexed = True
+            # Keeps what is done, and stops a replaced resolver from overruling later labels.
+            if not member.commit(done):
+                return False
+            index = self._window.index if self._window else None
+            self._writer.write(batch, decoded, index, partial(self._origins.fetch, self._unlabeled))
+            done |= {batch.partitions[row]: batch.offsets[row] + 1 for row in part}
         return True
 
     def _index_everything(self, batch: Batch) -> None:

@@ -2,10 +2,12 @@
 
 import json
 import time
+from contextlib import ExitStack
 
 import pytest
 
 import streamnb
+from streamnb.consumers.cli import main
 from streamnb.consumers.feedback.settings import FeedbackSettings
 from streamnb.consumers.kafka.topics import FORMAT_HEADER
 
@@ -34,44 +36,50 @@ def test_two_workers_learn_each_correction_once_across_a_handover_and_a_restart(
     def tell(*records):
         rig.broker.write(topic, encoded(records))
 
-    def learned(until, workers, labels, ham, spam):
-        for worker, state in workers:
+    def learned(labels, ham, spam):
+        for worker, state, _, until in running:
             until(lambda w=worker: w.counts.labels == 60 + labels)
             until(lambda s=state: streamnb.load(s).class_weights == {"ham": ham, "spam": spam})
 
-    with rig.running(state=other, **settings) as (second, until):
-        with rig.running(**settings) as (first, _):
-            both = [(first, rig.state), (second, other)]
-            for group in (f"streamnb.{rig.output}", f"streamnb.{rig.output}.feedback"):
-                until(lambda g=group: len(rig.broker.members(g)) == 2)
-            until(lambda: all(m.assignment.topic_partitions for m in members(rig)))
-            for partition, id in enumerate("ab"):
-                rig.ask([{"id": id, "text": f"{HAM} {id}"}], partition=partition)
-            until(lambda: first.counts.predictions and second.counts.predictions)
-            before = {each["id"]: each["probabilities"]["spam"] for each in rig.predictions()}
+    with ExitStack() as first, ExitStack() as second:
+        running = []
+        for state, stack in [(rig.state, first), (other, second)]:
+            worker, until = stack.enter_context(rig.running(state=state, **settings))
+            running.append((worker, state, stack, until))
+        group = f"streamnb.{rig.output}"
+        until(lambda: shares(rig, group) == [1, 1] and shares(rig, f"{group}.feedback") == [0, 1])
+        for partition, id in enumerate("ab"):
+            rig.ask([{"id": id, "text": f"{HAM} {id}"}], partition=partition)
+        until(lambda: all(worker.counts.predictions for worker, *_ in running))
+        before = {each["id"]: each["probabilities"]["spam"] for each in rig.predictions()}
 
-            tell(*[{"id": id, "label": "spam"} for id in "aab"])
-            learned(until, both, 3, ham=40, spam=22)
-            assert streamnb.load(other).predict_proba_one(f"{HAM} a")["spam"] > before["a"]
-            tell({"id": "a", "label": "ham"}, {"id": "a", "label": "spam", "source": "auto"})
-            learned(until, both, 5, ham=41, spam=21)
-            assert (first.counts.feedback, second.counts.feedback) in [(5, 0), (0, 5)]
+        tell(*[{"id": id, "label": "spam"} for id in "aab"])
+        learned(3, ham=40, spam=22)
+        assert streamnb.load(other).predict_proba_one(f"{HAM} a")["spam"] > before["a"]
+        tell({"id": "a", "label": "ham"}, {"id": "a", "label": "spam", "source": "auto"})
+        learned(5, ham=41, spam=21)
+
+        running.sort(key=lambda each: each[0].counts.feedback)
+        assert [worker.counts.feedback for worker, *_ in running] == [0, 5]
+        running.pop()[2].close()
         tell({"id": "a", "retract": True}, {"id": "a", "retract": True})
-        learned(until, [(second, other)], 7, ham=40, spam=21)
-    counts = second.counts
-    assert (counts.repeated, counts.changed, counts.outranked, counts.retracted) == (2, 1, 1, 1)
+        rig.label([{"id": "never", "text": HAM, "retract": True}])
+        learned(8, ham=40, spam=21)
+    assert str(running[0][0].counts).endswith(
+        "2 repeated, 1 changed, 1 retracted, 1 outranked, 1 unknown retractions, 2 feedback"
+    )
 
     tell({"id": "b", "retract": True})
     assert rig.catch_up("--feedback", topic) == 0
     assert rig.saved().model.class_weights == {"ham": 40, "spam": 20}
     assert rig.catch_up("--feedback", topic, "--state", other) == 0
     assert streamnb.load(other).digest() == rig.saved().model.digest()
-    assert (len(labels_after(rig, 60)), rig.dead_letters()) == (8, [])
+    assert (len(labels_after(rig, 60)), rig.dead_letters()) == (9, [])
     assert not list(rig.folder.glob("*/feedback/index*"))
 
 
-def members(rig):
-    return rig.broker.members(f"streamnb.{rig.output}")
+def shares(rig, group):
+    return sorted(len(each.assignment.topic_partitions) for each in rig.broker.members(group))
 
 
 def test_the_window_follows_the_time_of_feedback_and_an_origin_needs_none(rig, topic):
@@ -128,3 +136,11 @@ def test_own_schemas_and_a_review_that_is_answered(rig, topic):
         {"id": "p2", "text": "second", "label": "ham"},
     ]
     assert (rig.saved().model.class_weights, rig.dead_letters()) == ({"ham": 1, "spam": 1}, [])
+
+
+@pytest.mark.parametrize(("client", "partitions"), [("confluent", 1), ("confluent", 2)])
+def test_inspect_says_whether_the_model_is_reproducible(rig, capsys, partitions):
+    rig.labeled = rig.broker.create(unique("labeled"), partitions)
+    assert rig.catch_up() == 0
+    main(["inspect", "--state", str(rig.state), "--json"])
+    assert json.loads(capsys.readouterr().out)["reproducible"] == (partitions == 1)

@@ -105,9 +105,12 @@ def test_a_full_model_stops_the_worker_and_keeps_its_checkpoint(rig, capsys):
         ("--route block=in --default-route b", "2 jobs"),
         ("--route block=a --default-route labels", "2 jobs"),
         ("--route block=a/b --default-route b", "cannot name a topic"),
+        ("--feedback labels", "2 jobs"),
+        ("--feedback f --review f", "2 jobs"),
+        ("--feedback f --feedback-window soon", "an age such as"),
     ],
 )
-def test_wrong_routes_are_refused_before_connecting(
+def test_wrong_routes_and_topics_are_refused_before_connecting(
     options, complaint, closed_port, tmp_path, capsys
 ):
     (tmp_path / "c.toml").write_text(LOSSES)
