@@ -6,13 +6,14 @@ import platform
 from importlib.metadata import version
 
 from . import accuracy, data, library
-from .kafka import throughput
+from .kafka import latency, throughput
 from .plan import FULL, QUICK
 
 # Each section with its usual data sets. It takes their names and a plan, and yields tables.
 SECTIONS = {
     "library": (library.run, ["sms", "mail", "zh-reviews", "intents", "news20"]),
     "kafka": (throughput.run, ["sms", "mail"]),
+    "feedback": (latency.run, ["sms"]),
     "accuracy": (accuracy.run, data.TEXT_SETS + data.TABLE_SETS),
 }
 PACKAGES = ["streamnb", "river", "scikit-learn", "vowpalwabbit", "kafka-python", "confluent-kafka"]

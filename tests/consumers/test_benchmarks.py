@@ -46,3 +46,8 @@ def test_the_steady_rate_leaves_out_the_start_and_the_end():
     end = [Sample(1000, 60.0, 9.0)]
     assert steady_speed(start + steady + end) == pytest.approx((500, 2000))
     assert steady_speed(start + end) is None
+
+
+def test_labels_and_feedback_are_timed_with_both_clients(bootstrap):
+    rows = table_rows("feedback", STREAMNB_TEST_BOOTSTRAP=bootstrap)
+    assert [topic for _, topic, _, _ in rows] == ["labeled", "feedback"] * 2
