@@ -1,6 +1,8 @@
 """A piece of feedback and its message, as one labeled record."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 from ..records import Example, Record, as_string
 from .index import MessageIndex
@@ -8,15 +10,20 @@ from .index import MessageIndex
 Fetch = Callable[[Iterable[str]], dict[str, Record]]
 """Finds messages by their origins."""
 
+_ORIGIN = re.compile(r"[^:]+:[0-9]+:[0-9]+")
+
 
 class Feedback(Example, gc=False):
     """A label without its message. Any text that it carries is ignored."""
 
-    origin: str | None = None
+    origin: Any = None
 
     def __post_init__(self) -> None:
+        # A user's own schema may mean something else by that name.
+        if not (isinstance(self.origin, str) and _ORIGIN.fullmatch(self.origin)):
+            self.origin = None
         if self.id is None and self.origin is None:
-            raise ValueError("id is missing, and so is origin")
+            raise ValueError("id is missing, and there is no origin such as topic:0:17")
         if self.label is None and not self.retract:
             raise ValueError("label is missing")
 

@@ -43,7 +43,7 @@ class Resolver:
         self._folder = worker.state / "feedback"
         self._folder.mkdir(0o700, exist_ok=True)
         self._messages = BatchDecoder(worker.unlabeled_fields, labeled=False)
-        fields = replace(settings.fields, text=(), features={})
+        fields = replace(settings.fields, text=(), features={}, value_format="json")
         self._decoder = BatchDecoder(fields, labeled=True, kind=Feedback)
         self._member: Membership | None = None
         self._window: Window | None = None

@@ -13,7 +13,7 @@ from streamnb.consumers.feedback.index import MessageIndex
 from streamnb.consumers.feedback.settings import FeedbackSettings
 from streamnb.consumers.kafka import memory
 from streamnb.consumers.kafka.errors import DeliveryError
-from streamnb.consumers.records import Record
+from streamnb.consumers.records import Fields, Record
 from streamnb.consumers.worker.counts import Counts
 from streamnb.consumers.worker.settings import WorkerSettings
 
@@ -70,6 +70,7 @@ def test_a_label_keeps_its_details_and_takes_the_message_whole(make):
     ("feedback", "outcome"),
     [
         ({"id": "resent"}, "same"),
+        ({"id": "resent", "origin": "https://example.com"}, "same"),
         ({"id": "edited"}, "messages that differ"),
         ({"id": "edited", "origin": "in:0:2"}, "before"),
         ({"id": "in:0:2"}, "before"),
@@ -92,6 +93,12 @@ def test_each_piece_ends_as_one_label_or_one_dead_letter(make, feedback, outcome
     bench.write("in", [{"id": id, "text": text} for id, text in texts])
     (found,) = bench.tell(feedback)
     assert outcome in found
+
+
+def test_feedback_is_json_whatever_the_format_of_messages(make):
+    bench = make(fields=Fields(text=["body"], value_format="mail"))
+    bench.write("in", [{"id": "m", "text": "a"}])
+    assert bench.tell({"id": "m"}) == ["a"]
 
 
 def test_ids_expire_with_the_window_and_origins_do_not(make, monkeypatch):
