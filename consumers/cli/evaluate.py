@@ -1,41 +1,149 @@
-from typing import Any
+import logging
+import os
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamnb.errors import InputError
+from streamnb.errors import InputError, SettingsError
 
+from ..files.reading import Order
+from ..records import as_string
 from .file_options import file_options, open_source
-from .model_options import model_options, open_model
-from .options import INPUT_PATH, config_option, json_option
-from .output import show
+from .model_options import MODEL_HELP, open_model, setting_options
+from .options import INPUT_PATH, config_option, json_option, losses_from_config, option
+from .output import printable, show
+
+if TYPE_CHECKING:
+    from streamnb.evaluation import Evaluation
+
+    from ..files.source import FileSource
+
+_MISTAKES = 10
+_CLASSES_SHOWN = 20
+
+log = logging.getLogger("streamnb")
 
 
 @click.command()
 @click.argument("file", type=INPUT_PATH)
 @json_option
+@option(
+    "--report",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page with charts and the worst mistakes.",
+)
+@option("--positive", metavar="LABEL", help="The class to catch, for ROC area and recall.")
+@option("--test", type=INPUT_PATH, help="Learn FILE, then score this file without learning it.")
+@option("--shuffle", is_flag=True, help="Shuffle FILE, even if it is not sorted by class.")
+@option("--delay", default=0, metavar="N", help="Learn each label N messages late.")
+@option("--reveal", default=1.0, metavar="SHARE", help="Learn only this share of the labels.")
+@option("--uncertain", is_flag=True, help="Reveal the least certain, not a random share.")
 @file_options
-@model_options
+@option("--model", multiple=True, metavar="NAME", help=f"Repeat it to compare. {MODEL_HELP}")
+@setting_options
 @config_option
-def evaluate(file: str, as_json: bool, **options: Any) -> None:
+def evaluate(file: str, test: str | None, report: Path | None, **options: Any) -> None:
     """Score a new model on FILE: predict each record, then learn it."""
-    from streamnb.evaluation.metrics import Metrics
+    from streamnb.evaluation import Evaluation
 
-    from ..pipeline.parts import in_parts
-    from ..pipeline.teaching import columns_of
+    if report:
+        _check_report(report)
+    models = [open_model(options | {"model": name}) for name in options["model"] or [None]]
+    evaluation = Evaluation(
+        {type(model).__name__: model for model in models},
+        positive=options["positive"],
+        losses=losses_from_config(),
+        delay=options["delay"],
+        reveal=options["reveal"],
+        uncertain=options["uncertain"],
+        mistakes=_MISTAKES if report else 0,
+    )
+    order: Order = "shuffled" if options["shuffle"] else "mixed"
+    sources = [open_source([file], options, labeled=True, doing="Scoring", order=order)]
+    _feed(evaluation, sources[0], testing=False)
+    if test:
+        sources.append(open_source([test], options, labeled=True, doing="Testing"))
+        _feed(evaluation, sources[1], testing=True)
 
-    model, metrics = open_model(options), Metrics()
-    source = open_source([file], options, labeled=True, doing="Scoring", order="mixed")
+    was_sorted, refused = sources[0].was_sorted, sum(source.refused for source in sources)
+    facts = {"shuffled": was_sorted or options["shuffle"], "refused": refused}
+    why = ", because it was sorted by class" if was_sorted else ""
+    notes = [f"Shuffled {_name(file)}{why}."] if facts["shuffled"] else []
+    notes += [f"Bad records left out: {refused:,}."] if refused else []
+    if options["as_json"]:
+        show(facts | evaluation.summary(), as_json=True)
+    else:
+        _print(evaluation, notes)
+    if report:
+        title = ", tested on ".join(_name(path) for path in (file, test) if path)
+        evaluation.write_report(report, title, notes)
+        log.info("Wrote %s.", report)
+    for source in sources:
+        source.finish()
+
+
+def _name(path: str) -> str:
+    return "standard input" if path == "-" else Path(path).resolve().name
+
+
+def _check_report(report: Path) -> None:
+    """Before the work, which may take long. The suffix keeps a slip from overwriting data."""
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise SettingsError(f"--report would write a page to {report}; name a new .html file")
+    if not os.access(report.parent, os.W_OK):
+        raise SettingsError(f"cannot write in {report.parent}; give --report a folder that exists")
+
+
+def _feed(evaluation: "Evaluation", source: "FileSource", testing: bool) -> None:
+    from ..pipeline.parts import in_parts, messages_of
 
     def score(at: slice) -> None:
-        messages, labels, weights = columns_of(model, batch.records[at])
-        probabilities = model.predict_then_learn_many(messages, labels, weights)
-        metrics.add(model.classes, probabilities, labels)
+        records = batch.records[at]
+        labels = evaluation.respell([None if r.retract else r.label for r in records])
+        ids = [r.id if r.id is None or type(r.id) is str else as_string(r.id) for r in records]
+        if testing:
+            evaluation.test(messages_of(records), labels, ids)
+        else:
+            weights = [1.0 if r.weight is None else r.weight for r in records]
+            evaluation.add(messages_of(records), labels, weights, ids)
 
+    model = next(iter(evaluation.entrants.values())).pupil.model
     for batch in source:
         parts = in_parts(model, len(batch.records), score)
         source.refuse(batch, [(at.start, str(error)) for at, error in parts if error])
-    if source.accepted:
-        show(metrics.summary(), as_json)
-    source.finish()
     if not source.accepted:
-        raise InputError("there were no records to evaluate")
+        source.finish()
+        raise InputError(f"there were no records to {'test on' if testing else 'evaluate'}")
+
+
+def _print(evaluation: "Evaluation", notes: Sequence[str]) -> None:
+    from streamnb.evaluation import wording
+
+    summaries = evaluation.summaries()
+    first = next(iter(summaries.values()))
+    for note in [*wording.notes(evaluation, first), *notes]:
+        click.echo(printable(note))
+    _print_table(wording.comparison(summaries))
+    for name, summary in summaries.items():
+        heading, *rows = wording.classes(summary, _CLASSES_SHOWN)
+        _print_table([[name, *heading[1:]] if len(summaries) > 1 else heading, *rows])
+    if (more := len(first["classes"]) - _CLASSES_SHOWN) > 0:
+        click.echo(f"... and {more:,} more, which --json lists.")
+
+
+def _print_table(rows: Sequence[Sequence[str]]) -> None:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    click.echo()
+    for row in cells:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        click.echo("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -18,14 +18,13 @@ if TYPE_CHECKING:
 _MAX_WORD_LIST_BYTES = 8 << 20
 _WORD_LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-model_options = together(
-    option(
-        "--model",
-        metavar="NAME",
-        help="classifier (the default) reads text, categories and numbers. The textbook models are "
-        "multinomial, bernoulli, complement and hybrid for text, categorical and aode for "
-        "categories, and gaussian for numbers.",
-    ),
+MODEL_HELP = (
+    "classifier (the default) reads text, categories and numbers. The textbook models are "
+    "multinomial, bernoulli, complement and hybrid for text, categorical and aode for "
+    "categories, and gaussian for numbers."
+)
+
+setting_options = together(
     option("--memory", metavar="SIZE", help="A ceiling on the model's size.  [default: 256MB]"),
     option("--half-life", type=int, metavar="LABELS", help="Forget by half over so many labels."),
     option("--labels", multiple=True, metavar="A,B", help="The only labels to accept."),
@@ -42,6 +41,7 @@ model_options = together(
     option("--var-smoothing", type=float, help="Variance to add, as a share.  [gaussian: 1e-9]"),
     option("--ddof", type=float, help="1 gives the sample variance.  [gaussian: 0]"),
 )
+model_options = together(option("--model", metavar="NAME", help=MODEL_HELP), setting_options)
 
 
 def _with_commas(values: tuple[str, ...]) -> list[str]:

@@ -101,7 +101,7 @@ class Mistakes:
 def _excerpt(message: Any) -> str:
     """A dict's text comes first, so that the spans of evidence still point into it."""
     if isinstance(message, dict):
-        fields = [f"{name}={value}" for name, value in message.items() if name != "text"]
+        fields = [f"{k}={v}" for k, v in message.items() if k != "text" and v is not None]
         text = [] if message.get("text") is None else [str(message["text"])]
         message = "\n".join([*text, ", ".join(fields)])
     whole = str(message)
