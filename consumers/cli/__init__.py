@@ -16,14 +16,15 @@ from .evaluate import evaluate
 from .explain import explain
 from .inspect import inspect
 from .learn import learn
-from .output import printable
+from .logs import TextFormat
 from .predict import predict
 from .run import run
 from .send import send
+from .serve import serve
 
 
 @click.group(
-    commands=[demo, run, send, learn, predict, evaluate, explain, inspect],
+    commands=[demo, run, serve, send, learn, predict, evaluate, explain, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="streamnb")
@@ -34,17 +35,11 @@ def cli() -> None:
     """
 
 
-class _LogFormat(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.ERROR else ""
-        return prefix + printable(record.message)
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0, 2 for a wrong call, and 1 for any other failure."""
     log = logging.getLogger("streamnb")
     handler = logging.StreamHandler()
-    handler.setFormatter(_LogFormat())
+    handler.setFormatter(TextFormat())
     log.handlers = [handler]
     log.setLevel(logging.INFO)
     gc.set_threshold(100_000)  # Batches make many short-lived objects, and no cycles.

@@ -1,7 +1,7 @@
 import gc
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,9 @@ import click
 from ..kafka.positions import parse_position
 from .decision_options import explain_option, route_options, routes_from
 from .feedback_options import feedback_from, feedback_options
+from .http_options import http_options, http_settings
 from .kafka_options import bootstrap_option, client_options, create_topics_option, open_cluster
+from .logs import log_format_option
 from .model_options import model_options, open_model
 from .options import (
     config_option,
@@ -51,6 +53,8 @@ from .options import (
 @option("--labeled-from", metavar="POSITION", help="Accept that older labels are gone.")
 @option("--until-caught-up", is_flag=True, help="Finish what the topics hold now, and exit.")
 @feedback_options
+@http_options("Serve health, metrics, predictions, labels and a page. A bare port is on loopback.")
+@log_format_option
 @route_options
 @explain_option
 @create_topics_option
@@ -86,17 +90,22 @@ def run(**options: Any) -> None:
         review=options["review"],
         review_rate=options["review_rate"],
     )
-    with open_cluster(options) as cluster:
+    http = http_settings(options)
+    with open_cluster(options) as cluster, ExitStack() as opened:
         from ..worker.loop import Worker
 
         worker = Worker(cluster, settings, partial(open_model, options))
+        if http:
+            from ..http.topics import serving_worker
+
+            opened.enter_context(serving_worker(worker, settings, cluster, http))
         gc.freeze()  # Spares every later collection the objects of the imports.
-        with _on_signal(worker.stop):
+        with on_signal(worker.stop):
             worker.run()
 
 
 @contextmanager
-def _on_signal(stop: Callable[[], None]) -> Iterator[None]:
+def on_signal(stop: Callable[[], None]) -> Iterator[None]:
     """The first SIGTERM or Ctrl-C calls `stop`. A second ends the process, as safe as any crash."""
 
     def handle(*_: object) -> None:

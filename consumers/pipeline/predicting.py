@@ -3,7 +3,7 @@
 import collections
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -40,11 +40,16 @@ class Prediction(msgspec.Struct, gc=False):
     evidence: list[Evidence] | msgspec.UnsetType = msgspec.UNSET
 
 
+Observer = Callable[[Sequence[Record], Sequence[str], Scores, bool], None]
+"""Is shown each run of records with their origins and scores, and whether the model is ready."""
+
+
 class Extras(NamedTuple):
     """What a prediction holds only when asked."""
 
     losses: LossTable | None = None
     explain: int = 0  # How many pieces of evidence.
+    observer: Observer | None = None
 
 
 _PLAIN = Extras()
@@ -85,6 +90,8 @@ def predict(
         if isinstance(scores, InputError):
             rejected.append((rows[at.start], str(scores)))
             continue
+        if extras.observer:
+            extras.observer(records[at], origins[at], scores, ready)
         pairs = zip(records[at], origins[at], strict=True)
         ids = [origin if record.id is None else record.id for record, origin in pairs]
         columns = _verdicts(scores) if ready else _NOT_READY

@@ -1,6 +1,7 @@
 """What a worker has done since it started."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -8,6 +9,7 @@ class Counts:
     labels: int = 0
     predictions: int = 0
     dead_letters: int = 0
+    dead_letter_kinds: Counter[str] = field(default_factory=Counter)
     skipped: int = 0
     """Tombstones, and records that --label-map leaves out."""
     repeated: int = 0

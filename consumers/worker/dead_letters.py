@@ -9,6 +9,7 @@ import msgspec
 from ..kafka.interface import Batch, Producer
 from ..kafka.topics import FORMAT_HEADER
 from .counts import Counts
+from .reasons import kind_of
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class DeadLetters:
             first = f"{origins[0]}: {rejected[0][1]}"
             log.warning("Bad records go to %s. The first is %.300s", self._topic, first)
         self._counts.dead_letters += len(letters)
+        self._counts.dead_letter_kinds.update(kind_of(reason) for _, reason in rejected)
 
     def flush(self) -> None:
         self._producer.flush()

@@ -11,6 +11,7 @@ from streamnb.storage.folder import StateFolder
 from ..kafka.errors import OffsetGoneError
 from ..kafka.interface import Offsets, Reader
 from ..kafka.positions import format_offsets, parse_offsets
+from ..pipeline.live import Live
 from ..pipeline.teaching import teach
 from .counts import Counts
 from .dead_letters import DeadLetters
@@ -31,6 +32,7 @@ class Learner:
         folder: StateFolder,
         dead_letters: DeadLetters,
         counts: Counts,
+        live: Live,
     ) -> None:
         """`folder` already holds `model` at `stream`."""
         self._model = model
@@ -42,6 +44,8 @@ class Learner:
         self._dead_letters = dead_letters
         self._counts = counts
         self._quality = QualityWatch(counts)
+        self._live = live
+        live.open(model, self.version)
         reader.assign(self._offsets)
 
     @property
@@ -61,10 +65,14 @@ class Learner:
                 f"{self._saved.topic} no longer holds the next label, at "
                 f"{format_offsets(self._offsets)}: it expired, or the topic was cut or made again"
             ) from error
+        # Even without a batch, the reader may have passed transaction markers.
+        reached = self._offsets | self._reader.positions()
         if batch:
             rows, examples, rejected = self._decoder.decode(batch, range(len(batch)))
             try:
-                lesson = teach(self._model, examples, watch=True)
+                with self._live.lock:
+                    lesson = teach(self._model, examples, watch=True)
+                    self._move_to(reached)
             except ModelFullError as error:
                 # The batch may be half learned, so nothing may save the model after this.
                 raise ModelFullError(
@@ -76,15 +84,19 @@ class Learner:
             self._dead_letters.send(batch, rejected + refused)
             self._counts.labels += len(examples) - len(refused)
             self._counts.skipped += len(batch) - len(examples) - len(rejected)
-        # Even without a batch, the reader may have passed transaction markers.
-        self._offsets |= self._reader.positions()
+        elif reached != self._offsets:
+            self._move_to(reached)
         return len(batch)
+
+    def _move_to(self, offsets: Offsets) -> None:
+        self._offsets = offsets
+        self._live.version = self.version
 
     def follow(self, partitions: range) -> None:
         """Read any partition that is new, from its start."""
         if added := [partition for partition in partitions if partition not in self._offsets]:
             log.info("%s has grown to %d partitions", self._saved.topic, len(partitions))
-            self._offsets |= dict.fromkeys(added, 0)
+            self._move_to(self._offsets | dict.fromkeys(added, 0))
             self._reader.assign(self._offsets)
 
     def checkpoint(self) -> None:

@@ -11,7 +11,9 @@ from streamnb.storage.folder import StateFolder
 from ..feedback.service import FeedbackService
 from ..kafka.interface import Cluster
 from ..kafka.topics import ensure_topic, input_topics
+from ..pipeline.live import Live
 from ..pipeline.predicting import Extras
+from ..pipeline.warming import warm_up
 from ..progress import Progress
 from .counts import Counts
 from .dead_letters import DeadLetters
@@ -41,12 +43,13 @@ def _saved_or_default(saved: Model | None) -> Model:
 
 
 class Worker:
-    """Call `run` once. Other threads may call `stop`, and read `counts` and `caught_up`."""
+    """Call `run` once. Other threads may call `stop`, and use `counts`, `live` and `caught_up`."""
 
     def __init__(
         self, cluster: Cluster, settings: WorkerSettings, open_model: OpenModel = _saved_or_default
     ) -> None:
         self.counts = Counts()
+        self.live = Live()
         self.caught_up = threading.Event()
         """Set once the labels that the topic held at the start are learned."""
         self._cluster = cluster
@@ -82,6 +85,8 @@ class Worker:
         )
         folder = opened.enter_context(StateFolder(settings.state))
         self._model, stream = restore(cluster, self._labeled, folder, settings, self._open_model)
+        if self.live.observer:  # Requests will come, and cannot wait for a compiler.
+            warm_up(self._model)
         ensure_topic(cluster, settings.output, len(self._unlabeled.partitions))
         ensure_topic(cluster, settings.dead_letter_topic, 1)
 
@@ -98,7 +103,9 @@ class Worker:
         letters = DeadLetters(producer, settings.dead_letter_topic, max_bytes, counts)
         labels = BatchDecoder(settings.labeled_fields, labeled=True)
         messages = BatchDecoder(settings.unlabeled_fields, labeled=False)
-        self._learner = Learner(self._model, stream, reader, labels, folder, letters, counts)
+        self._learner = Learner(
+            self._model, stream, reader, labels, folder, letters, counts, self.live
+        )
         self._predictor = Predictor(
             self._member,
             messages,
@@ -107,7 +114,7 @@ class Worker:
             max_bytes,
             letters,
             counts,
-            Extras(settings.losses, settings.explain),
+            Extras(settings.losses, settings.explain, self.live.observer),
             open_outlets(cluster, settings, producer, len(self._unlabeled.partitions), counts),
         )
         self._feedback = None
@@ -143,7 +150,8 @@ class Worker:
             messages = member.poll(0 if labels else IDLE_SECONDS)
             labels = 0 if member.joining else learner.step(0)
             if messages:
-                predictor.answer(messages, self._model, learner.version)
+                with self.live.batch_timer():
+                    predictor.answer(messages, self._model, learner.version)
             if commit_timer.due and not member.joining:
                 predictor.commit()
                 if self._settings.until_caught_up and self._group_has_finished():
@@ -163,6 +171,7 @@ class Worker:
     def _keep_house(self) -> None:
         if self._feedback:
             self._feedback.raise_failure()
+        self.live.turn()
         if self._watch_timer.due:
             watch_topics(self._cluster, self._labeled, self._unlabeled, self._learner)
             self._watch_timer.restart()

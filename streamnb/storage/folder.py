@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from streamnb.models.base import Model
 
 KEPT_CHECKPOINTS = 3
+JOURNAL_SUFFIX = ".labels"  # Beside a checkpoint: the labels that a server took after it.
 
 _PATTERN = "checkpoint-" + "[0-9]" * 12 + ".snb"
 
@@ -96,8 +97,14 @@ class StateFolder:
     def __exit__(self, *_: object) -> None:
         self._lock.release()
 
-    def newest(self) -> Checkpoint | None:
+    def newest(self, *, with_journal: bool = False) -> Checkpoint | None:
         """The newest sound checkpoint. Damaged ones after it are reported and set aside."""
+        for path in checkpoint_paths(self.path)[:1]:
+            if path.with_suffix(JOURNAL_SUFFIX).exists() and not with_journal:
+                raise ModelFileError(
+                    f"{self.path} has labels that no checkpoint holds yet; "
+                    "start and stop `streamnb serve` on it to save them"
+                )
         found, damaged = _newest(self.path)
         for path in damaged:
             path.replace(path.with_suffix(".damaged"))

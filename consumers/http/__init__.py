@@ -1,0 +1,1 @@
+"""Predictions, labels, health, metrics and a live page, over HTTP."""

@@ -1,0 +1,106 @@
+"""A state folder served without Kafka: as its one writer, or as a reader of another's."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from streamnb.errors import ModelFileError, ModelFullError
+from streamnb.storage.folder import JOURNAL_SUFFIX, StateFolder, checkpoint_paths, read_checkpoint
+
+from ..pipeline.live import Live
+from ..pipeline.teaching import Lesson, teach
+from ..records import Example, Rejection
+from ..worker.counts import Counts
+from ..worker.quality import QualityWatch
+from ..worker.start import OpenModel
+from ..worker.timer import Timer
+from .access import RefusalError
+from .journal import Journal
+
+log = logging.getLogger(__name__)
+
+
+class FolderReader:
+    """Follows the newest checkpoint, and takes no lock."""
+
+    def __init__(self, state: Path, live: Live) -> None:
+        self._state, self._live = state, live
+        self._paths = checkpoint_paths(state)
+        saved = read_checkpoint(state)
+        self.belongs_to_worker = saved.stream is not None
+        live.open(saved.model, saved.name)
+
+    def keep_house(self) -> None:
+        if (paths := checkpoint_paths(self._state))[:1] != self._paths[:1]:
+            self._paths = paths
+            try:
+                saved = read_checkpoint(self._state)
+            except ModelFileError as error:
+                log.warning("Still serving %s: %s", self._live.version, error)
+            else:
+                self._live.open(saved.model, saved.name)
+
+
+class FolderWriter:
+    """Labels go to a journal beside the newest checkpoint, which the next checkpoint replaces."""
+
+    def __init__(
+        self, folder: StateFolder, open_model: OpenModel, every: float, live: Live, counts: Counts
+    ) -> None:
+        self._folder, self._live, self._counts = folder, live, counts
+        self._quality = QualityWatch(counts)
+        self._timer = Timer(every)
+        self._writing = threading.Lock()
+        self._open_model = open_model
+        self._load()
+        if self._unsaved:
+            log.info("Recovered %s labels from %s.", f"{self._unsaved:,}", self._journal.path)
+
+    def store(self, examples: Sequence[Example]) -> list[Rejection]:
+        with self._writing:
+            size = self._journal.size
+            self._journal.append(examples)
+            with self._live.lock:
+                try:
+                    lesson = self._learn(examples)
+                except ModelFullError as error:  # They may be half learned.
+                    self._journal.cut(size)
+                    self._load()
+                    raise RefusalError(507, str(error)) from error
+            self._counts.labels += len(examples) - len(lesson.rejected)
+            self._quality.note(lesson)
+            return lesson.rejected
+
+    def keep_house(self) -> None:
+        if self._timer.due:
+            self.checkpoint()
+            self._timer.restart()
+
+    def checkpoint(self) -> None:
+        """Labels wait meanwhile, and predictions go on."""
+        with self._writing:
+            if self._journal.path.exists():
+                self._begin(self._folder.save(self._model))
+
+    def _load(self) -> None:
+        folder = self._folder
+        saved = folder.newest(with_journal=True)
+        self._model = self._open_model(saved.model if saved else None)
+        self._begin(checkpoint_paths(folder.path)[0] if saved else folder.save(self._model))
+        for examples in self._journal.replay():
+            self._learn(examples)
+
+    def _begin(self, checkpoint: Path) -> None:
+        self._journal = Journal(checkpoint.with_suffix(JOURNAL_SUFFIX))
+        for older in self._folder.path.glob(f"checkpoint-*{JOURNAL_SUFFIX}"):
+            if older < self._journal.path:
+                older.unlink()
+        self._name, self._unsaved = self._model.digest()[:8], 0
+        self._live.open(self._model, self._name)
+
+    def _learn(self, examples: Sequence[Example]) -> Lesson:
+        lesson = teach(self._model, examples, watch=True)
+        self._unsaved += len(examples)
+        self._live.version = f"{self._name}+{self._unsaved}"
+        return lesson

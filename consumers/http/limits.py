@@ -1,0 +1,92 @@
+"""What keeps a slow or flooding client from taking the worker's time, memory or descriptors."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from aiohttp import web
+
+from .access import RefusalError
+
+MAX_BODY_BYTES = 16 << 20
+MAX_RECORDS = 100_000
+SMALL_BODY_BYTES = 16 << 10  # Takes a few milliseconds at most, so it may go ahead of large ones.
+MAX_WAITING_BYTES = 64 << 20
+MAX_CONNECTIONS = 256  # Well under the usual 1,024 descriptors, which checkpoints need too.
+EXCHANGE_SECONDS = 30.0
+PREDICT_RATE = 5000  # Requests a second.
+LABEL_RATE = 1000
+READ_RATE = 100
+
+
+class Rate:
+    """A token bucket that holds one second's worth."""
+
+    def __init__(self, per_second: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._rate, self._clock = per_second, clock
+        self._left, self._at = float(per_second), clock()
+
+    def take(self) -> None:
+        now = self._clock()
+        self._left, self._at = min(self._rate, self._left + (now - self._at) * self._rate), now
+        if self._left < 1:
+            raise RefusalError(429, f"over {self._rate:,} requests a second; slow down")
+        self._left -= 1
+
+
+class Room:
+    """The memory for large bodies that are being read or are waiting their turn."""
+
+    def __init__(self) -> None:
+        self._taken = 0
+
+    @contextmanager
+    def hold(self, length: int | None) -> Iterator[None]:
+        size = MAX_BODY_BYTES if length is None else length
+        if size > MAX_BODY_BYTES:
+            raise RefusalError(413, f"the body is over {MAX_BODY_BYTES >> 20} MiB; send less")
+        size = size if size > SMALL_BODY_BYTES else 0
+        if self._taken + size > MAX_WAITING_BYTES:
+            raise RefusalError(429, "too many large requests are waiting; try again soon")
+        self._taken += size
+        try:
+            yield
+        finally:
+            self._taken -= size
+
+
+class Connections:
+    """Ends those that dawdle. At the limit the stalest goes, so a health check always gets in."""
+
+    def __init__(self, server: Callable[[], web.RequestHandler]) -> None:
+        self._server = server
+        self._since: dict[web.RequestHandler, float] = {}  # Stalest first.
+
+    def accept(self) -> web.RequestHandler:
+        handler = self._server()
+        # A timer runs once the handler has its transport, without which it looks closed.
+        asyncio.get_running_loop().call_later(0, self._admit, handler)
+        return handler
+
+    def _admit(self, new: web.RequestHandler) -> None:
+        self.renew(new)
+        if len(self._since) > MAX_CONNECTIONS:
+            self._drop(lambda handler, _: handler.transport is None)
+        if len(self._since) > MAX_CONNECTIONS:
+            stalest = next(iter(self._since))
+            self._drop(lambda handler, _: handler is stalest)
+
+    def renew(self, handler: web.RequestHandler) -> None:
+        self._since.pop(handler, None)
+        self._since[handler] = time.monotonic()
+
+    def sweep(self) -> None:
+        limit = time.monotonic() - EXCHANGE_SECONDS
+        self._drop(lambda _, since: since < limit)
+
+    def _drop(self, chosen: Callable[[web.RequestHandler, float], bool]) -> None:
+        for handler in [each for each, since in self._since.items() if chosen(each, since)]:
+            del self._since[handler]
+            if handler.transport:
+                handler.transport.abort()

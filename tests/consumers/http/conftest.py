@@ -1,0 +1,33 @@
+from contextlib import ExitStack
+
+import pytest
+
+import streamnb
+from streamnb.consumers.http.folders import FolderWriter
+from streamnb.consumers.http.server import serving
+from streamnb.consumers.http.service import Service
+from streamnb.consumers.http.settings import HttpSettings
+from streamnb.consumers.pipeline.live import Live
+from streamnb.consumers.worker.counts import Counts
+from streamnb.storage.folder import StateFolder
+
+from .client import Client
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Serves a new folder in this process. The client also has the `service` and the `writer`."""
+    with ExitStack() as opened:
+
+        def start(address="0", token=None, model=None):
+            folder = opened.enter_context(StateFolder(tmp_path / "state"))
+            live, counts, new = Live(), Counts(), model or streamnb.Classifier()
+            writer = FolderWriter(folder, lambda saved: saved or new, 30, live, counts)
+            service = Service(live, counts, folder.path, lambda: True, writer.store)
+            live.turn()
+            url = opened.enter_context(serving(service, HttpSettings.parse(address, token)))
+            client = Client(url)
+            client.service, client.writer = service, writer
+            return client
+
+        yield start
