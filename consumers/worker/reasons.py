@@ -3,7 +3,7 @@
 import re
 
 _PATTERNS = {
-    "invalid_json": r"invalid JSON|the JSON or mail is nested|the record is not valid|a schema registry",
+    "invalid_json": r"invalid JSON|the JSON or mail|the record is not valid|a schema registry",
     "missing_text": r"text is missing",
     "missing_label": r"label is missing",
     "refused_label": r"(a )?label ",
