@@ -1,13 +1,15 @@
 """What a cell of a table means: a number, a category or nothing."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from streamnb.errors import SettingsError
 
 from ..records import Scalar
 
-_MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", r"\N"}
+NO_VALUE = {"", "NaN", "nan", "NULL", r"\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"}
+_MISSING = NO_VALUE | {"?", "NA", "N/A", "n/a", "null"}  # These could be the names of classes.
 _BOOLEANS = {"true": True, "false": False}
 # More digits than a float holds, or a leading zero, make a code.
 _WHOLE = r"(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:[%s '\xa0\u202f]\d{3}){1,4})"
@@ -24,6 +26,11 @@ def _marks(cell: str) -> list[str]:
 
 def is_number(cell: str) -> bool:
     return bool(_marks(cell.strip()))
+
+
+def is_adorned_number(cell: str) -> bool:
+    """Whether a person would read a number in a cell that is not one, such as $5 or (3.5)."""
+    return not is_number(cell) and is_number(unicodedata.normalize("NFKC", cell).strip("$€£¥%()- "))
 
 
 def value_of(cell: str, decimal: str) -> Scalar:

@@ -65,7 +65,7 @@ class Splitter:
     def __init__(self, delimiter: str) -> None:
         self.is_row: Callable[[Row], bool] | None = None  # Set once the columns are known.
         self._delimiter = delimiter
-        self._quoted = True
+        self._quoted, self._spaced = True, False
         self._rescanned = 0
 
     def split(self, blocks: Iterable[bytes]) -> Iterator[Rows]:
@@ -75,6 +75,9 @@ class Splitter:
             lines = held + _decoded(block or b"")
             if first == 1 and self._delimiter == "\t":
                 self._quoted = self._quotes_hold(lines)
+            elif first == 1:
+                after = [line.partition(self._delimiter)[2] for line in lines[:_SAMPLE_ROWS]]
+                self._spaced = all(text[0] == " " for text in after if text)
             damaged = (damaged and bool(held)) or not is_utf8(block or b"")
             rows, used = self._parse(lines, first, last=block is None)
             first, held = first + used, lines[used:]
@@ -87,7 +90,13 @@ class Splitter:
 
     def _reader(self, lines: Iterable[str]) -> Any:
         quoting: Any = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self._delimiter, quoting=quoting, strict=True)
+        return csv.reader(
+            lines,
+            delimiter=self._delimiter,
+            quoting=quoting,
+            skipinitialspace=self._spaced,
+            strict=True,
+        )
 
     def _quotes_hold(self, lines: list[str]) -> bool:
         """Many TSV files know no quoting, and a quote in them is only a character."""

@@ -59,8 +59,8 @@ class FileSource:
             if isinstance(found, BadRow):
                 self._report(found)
             elif found.records:
-                waits = len(found.records) == 1 and found.lines[0] == 1 and not found.cells
-                waits = waits and not (self._reading.live and found.names[0] in self._paths)
+                in_folder = found.names[0] not in self._paths
+                waits = in_folder and found.lines == [1] and not found.cells
                 small += [found] * waits
                 if small and (not waits or len(small) == _SMALL_FILES):
                     yield joined(small)

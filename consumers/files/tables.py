@@ -1,6 +1,7 @@
 """From the rows of a table to records, a column at a time."""
 
 import functools
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, repeat
@@ -10,13 +11,15 @@ from typing import Any
 import msgspec
 
 from ..records import RECORD_TYPES, Example, folded, reason_of
-from .cells import decimal_mark, value_of
+from .cells import NO_VALUE, decimal_mark, is_adorned_number, value_of
 from .delimited import Row, Rows, Splitter, sniff
 from .layout import Layout, find_layout, given_names
 from .lines import peeked
 from .reading import BadRow, FileBatch, Found, Reading
 
 _CACHED_CELLS = 1 << 14
+
+log = logging.getLogger("streamnb")
 
 
 def read_delimited(blocks: Iterable[bytes], name: str, reading: Reading) -> Iterator[Found]:
@@ -67,6 +70,10 @@ class _Table:
         decimal = reading.decimal or decimal_mark(cells, name, delimiter)
         self._value = functools.lru_cache(_CACHED_CELLS)(lambda cell: value_of(cell, decimal))
         self._used = [*layout.text, *numeric, *{layout.label, layout.id} - {None}]
+        for column, at in layout.features.items():
+            seen = dict.fromkeys(row[at] for row in layout.sample if at < len(row))
+            if odd := next(filter(is_adorned_number, seen), None):
+                log.warning("%s: %s in column %s is a category, not a number.", name, odd, column)
 
     def read(self, lines: Sequence[int], rows: list[Row]) -> Iterator[Found]:
         if not self._is_regular(lines, rows):
@@ -136,6 +143,8 @@ class _Table:
         texts: Iterable[Any] = column(layout.text[0]) if layout.text else repeat(None)
         if len(layout.text) > 1:
             texts = map("\n".join, map(itemgetter(*layout.text), rows))
+        if self._reading.labeled and not layout.features and not all(texts := list(texts)):
+            raise ValueError("text is missing")
         features: Iterable[Any] = repeat(None)
         if layout.features:
             values = zip(
@@ -149,7 +158,7 @@ class _Table:
     def _label(self, cell: str) -> str | None:
         """None if it is missing, and "" to skip the row. As in JSON, 1.0 is the label 1."""
         label = re.sub(r"^(-?\d+)\.0$", r"\1", cell)
-        return self._reading.fields.mapped(label) if label.strip() else None
+        return self._reading.fields.mapped(label) if label.strip() not in NO_VALUE else None
 
     def _extras(self, rows: list[Row]) -> list[list[Any]]:
         columns = []
