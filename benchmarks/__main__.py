@@ -5,7 +5,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from . import accuracy, data, library
+from . import accuracy, data, files, library
 from .kafka import latency, throughput
 from .plan import FULL, QUICK
 
@@ -14,6 +14,7 @@ SECTIONS = {
     "library": (library.run, ["sms", "mail", "zh-reviews", "intents", "news20"]),
     "kafka": (throughput.run, ["sms", "mail"]),
     "feedback": (latency.run, ["sms"]),
+    "files": (files.run, ["sms"]),
     "accuracy": (accuracy.run, data.TEXT_SETS + data.TABLE_SETS),
 }
 PACKAGES = ["streamnb", "river", "scikit-learn", "vowpalwabbit", "kafka-python", "confluent-kafka"]

@@ -10,6 +10,7 @@ class Plan(NamedTuple):
     topic_records: int  # The input topic is filled to the first of these two limits.
     topic_bytes: int
     watch_seconds: float  # The longest that one program's output topic is watched.
+    file_rows: int  # Memory is also measured on ten times as many.
 
 
 FULL = Plan(
@@ -19,6 +20,7 @@ FULL = Plan(
     topic_records=1_000_000,
     topic_bytes=250_000_000,
     watch_seconds=5,
+    file_rows=1_000_000,
 )
 QUICK = Plan(
     records=500,
@@ -27,4 +29,5 @@ QUICK = Plan(
     topic_records=60_000,
     topic_bytes=10_000_000,
     watch_seconds=0.5,
+    file_rows=2000,
 )

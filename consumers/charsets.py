@@ -7,6 +7,7 @@ _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "latin-1", "gb18030", "big5", "cp932", "cp949", "cp1251"),
 )
+_NOT_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
 _SAMPLE_BYTES = 1 << 16
 
 
@@ -32,7 +33,8 @@ def as_text(data: bytes, declared: str | None = None) -> str:
     """The text of a mail part, whose declared charset is often missing or wrong."""
     for encoding in filter(None, [declared, "utf-8"]):
         try:
-            return data.decode(encoding).encode(errors="replace").decode()
+            if codecs.lookup(encoding).name not in _NOT_CHARSETS:
+                return data.decode(encoding).encode(errors="replace").decode()
         except (LookupError, ValueError):
             continue
     return data.decode(detect_encoding(data) or "latin-1", "replace")

@@ -3,6 +3,7 @@
 import email
 import email.errors
 import email.header
+import itertools
 from collections.abc import Iterator
 from email.message import Message
 from typing import Any
@@ -10,14 +11,31 @@ from typing import Any
 from .charsets import as_text
 
 MAX_MAIL_BYTES = 64 << 20  # Attachments count.
-_MAX_HEADER_CHARS = 4000  # Decoding a header takes quadratic time.
+# Parsing takes quadratic time in a header's length and in the depth of parts.
+_MAX_HEADER_CHARS = 4000
+_MAX_DEPTH, _MAX_PARTS = 30, 1000
+
+
+class _Part(Message):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._depth, self._count = 0, itertools.count(1)
+
+    def set_raw(self, name: str, value: str) -> None:
+        super().set_raw(name, value[:_MAX_HEADER_CHARS])
+
+    def attach(self, payload: Any) -> None:
+        payload._depth, payload._count = self._depth + 1, self._count
+        if payload._depth > _MAX_DEPTH or next(self._count) > _MAX_PARTS:
+            raise ValueError(f"a mail may have {_MAX_PARTS:,} parts, nested {_MAX_DEPTH} deep")
+        super().attach(payload)
 
 
 def mail_document(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_MAIL_BYTES:
         raise ValueError(f"the mail is over the limit of {MAX_MAIL_BYTES >> 20} MiB")
     try:
-        message = email.message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf"))
+        message = email.message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf"), _Part)
         body = "\n".join(_text_parts(message))
     except (TypeError, LookupError, email.errors.MessageError) as error:
         raise ValueError(f"the mail's structure is broken: {error}") from None
@@ -35,7 +53,7 @@ def mail_document(raw: bytes) -> dict[str, Any]:
 
 
 def _decoded(header: str) -> str:
-    raw = header[:_MAX_HEADER_CHARS].encode("ascii", "surrogateescape")
+    raw = header.encode("ascii", "surrogateescape")
     try:
         pieces = email.header.decode_header(raw.decode("latin-1"))
     except email.errors.HeaderParseError:

@@ -226,7 +226,7 @@ def _renaming(kind: Any, fields: Fields) -> Callable[[bytes], Any] | None:
 
 def reason_of(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return "the JSON or mail is nested too deeply"
+        return "the JSON is nested too deeply"
     if isinstance(error, UnicodeError):
         return "the record is not valid UTF-8"
     if type(error) is msgspec.DecodeError:

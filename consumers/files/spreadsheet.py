@@ -16,11 +16,14 @@ from .reading import FileBatch
 
 _RECORD_COLUMNS = ("origin", "id", "text", "features")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+# A spreadsheet that splits at semicolons does not see the quotes of a later column.
+_INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?="?(=|[+\-@][\w+\-.]{1,40}[(|!]))')
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?%?")
 
 
 def defused(cell: str) -> str:
     """An apostrophe makes text of what a spreadsheet would run."""
+    cell = _INNER_FORMULA.sub("'", cell)
     return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
@@ -56,6 +59,5 @@ class CsvWriter:
             answer = (_cell(getattr(prediction, name)) for name in added.values())
             table.append([*(batch.cells[row] if batch.cells else own), *answer])
         text = io.StringIO()
-        # All in quotes, or a spreadsheet that splits at semicolons would start new cells in a text.
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(defused, cells) for cells in table)
+        csv.writer(text).writerows(map(defused, cells) for cells in table)
         self._out.write(text.getvalue().encode())

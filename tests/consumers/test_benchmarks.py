@@ -31,6 +31,15 @@ def test_every_library_is_timed_and_learns():
     assert max(ours, river, vw) < 30  # The error of always answering "ham".
 
 
+def test_every_program_learns_from_its_file():
+    assert [row[:2] for row in table_rows("files")] == [
+        *([kind, program] for kind in ("jsonl", "csv") for program in ("streamnb", "scikit-learn")),
+        ["vw", "VW --ngram 2"],
+        ["jsonl", "2,000"],
+        ["jsonl", "20,000"],
+    ]
+
+
 def test_every_kafka_program_writes_comparable_predictions(bootstrap):
     rows = table_rows("kafka", STREAMNB_TEST_BOOTSTRAP=bootstrap)
     assert [client for client, model, *_ in rows if model == "streamnb"] == [

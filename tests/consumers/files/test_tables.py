@@ -1,0 +1,136 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streamnb.consumers.files.cells import value_of
+from streamnb.consumers.files.reading import Reading
+from streamnb.consumers.files.tables import read_delimited
+from streamnb.errors import SettingsError
+
+BY_NUMBER = {"text": ["2"], "label": "1"}
+PAIRS = [("win, now", "spam"), ("lunch", "ham"), ("later", "ham")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,label\r\n"win, now",spam\r\n\r\n,\r\nlunch,ham\r\nlater,ham',
+        'text,label\r"win, now",spam\rlunch,ham\rlater,ham\r',
+        "sep=;\n TEXT ;Label\nwin, now;spam\nlunch;ham\nlater;ham\n",
+        "Export of 1 May, all rows\n\n标签\t评论\nspam\twin, now\nham\tlunch\nham\tlater\n",
+        'Review,,\n,,\nid,Message,Category\n1,"win, now",spam\n2,lunch,ham\n3,later,ham\n',
+        'label, text\nspam, "win, now"\nham, lunch\nham, later\n',
+        "class|body\nspam|win, now\nham|lunch\nclass|body\nham|later\n",
+        "label,text,,\nspam,win, now,\nham,lunch,,\nham,later,,\n",
+    ],
+)
+def test_the_way_a_table_was_saved_makes_no_difference(read, content):
+    found = read(content, "a.csv")
+    assert (found.pairs, found.error) == (PAIRS, None)
+
+
+@given(
+    st.lists(
+        st.tuples(st.text("ab ,;\t\"\n'é", min_size=1).filter(str.strip), st.sampled_from("xy"))
+    ),
+    st.sampled_from(",;|"),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_the_csv_module_writes_is_read_back(pairs, delimiter, end):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter, lineterminator=end).writerows([("text", "label"), *pairs])
+    batches = read_delimited([out.getvalue().encode()], "a", Reading())
+    assert [(r.text, r.label) for batch in batches for r in batch.records] == pairs
+
+
+@pytest.mark.parametrize("header", ["", "v1\tv2\n", "0\t1\n"])
+def test_a_header_is_told_from_a_first_row(read, header):
+    rows = "spam\twin\nham\tlunch\nham\tlater\nspam\tprize\n"
+    assert len(read(header + rows, fields=BY_NUMBER).pairs) == 4
+    assert len(read(header + rows, fields=BY_NUMBER, header=False).pairs) == 4 + bool(header)
+
+
+@pytest.mark.parametrize("texts", [['"hi" there', '"open', 'shut"'], ['"open', "on", 'shut"']])
+def test_bare_quotes_in_tsv_merge_no_rows(read, texts):
+    found = read("".join(f"ham\t{text}\n" for text in texts), fields=BY_NUMBER)
+    assert found.pairs == [(text, "ham") for text in texts]
+
+
+@pytest.mark.parametrize("last", ["later", '"later"', 'later"'])
+@pytest.mark.parametrize("label_first", [True, False])
+def test_an_unclosed_quote_costs_one_reported_row(read, caplog, last, label_first):
+    rows = [("text", "label"), ("win", "spam"), ("hi", "ham"), ('"open', "ham"), ("on", "ham")]
+    rows = [row[::-1] if label_first else row for row in [*rows, (last, "spam")]]
+    found = read("\n".join(map(",".join, rows)), "a.csv")
+    assert found.lines == [2, 3, 5, 6]
+    assert "a.csv:4: a quote is not closed" in caplog.text
+
+
+def test_bad_rows_are_reported_with_their_lines(read, caplog):
+    found = read('text,label\n"two\nlines",ham\nshort\na,b,c\nno label,\n,ham\nfine,1.0\n', "a.csv")
+    assert (found.pairs, found.lines) == ([("two\nlines", "ham"), ("fine", "1")], [2, 8])
+    assert caplog.messages == [
+        "a.csv:4: the row has 1 cells, and the table has 2 columns",
+        "a.csv:5: the row has 3 cells, and the table has 2 columns",
+        "a.csv:6: label is missing",
+        "a.csv:7: text is missing",
+    ]
+
+
+def test_unknown_columns_are_listed_and_prose_is_not_taken_for_a_category(read):
+    content = "v1,v2\nham,see you at noon\nspam,win a prize now\nham,on my way home\n"
+    with pytest.raises(SettingsError, match="among v1, v2; give --label-field and --text-field"):
+        read(content, "a.csv")
+    with pytest.raises(SettingsError, match="give --text-field, perhaps v2"):
+        read(content, "a.csv", fields={"label": "v1"})
+
+
+def test_a_table_without_text_has_features(read):
+    found = read(",id,weight,zip,city,label\n0,a,71.5,01234,Oslo,y\n1,,NA,90210,,n\n", "a.csv")
+    assert [(r.id, r.features, r.weight) for r in found.records] == [
+        ("a", {"weight": 71.5, "zip": "01234", "city": "Oslo"}, None),
+        (None, {"weight": None, "zip": 90210, "city": None}, None),
+    ]
+
+
+def test_a_table_with_text_may_carry_weights_and_retractions(read, caplog):
+    found = read("id,text,label,weight,retract\n1,a,x,2.5,\n1,a,,,TRUE\n2,b,x,-1,\n", "a.csv")
+    assert [(r.label, r.weight, r.retract) for r in found.records] == [
+        ("x", 2.5, None),
+        (None, None, True),
+    ]
+    assert "a.csv:4: weight: " in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        *[("7", 7), (" -2.5 ", -2.5), ("1e3", 1000.0), (".5", 0.5), ("1,5", 1.5), ("0", 0)],
+        *[("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1 234", 1234), ("1,234", 1234)],
+        *[("TRUE", True), ("", None), ("N/A", None), ("#DIV/0!", None)],
+        *[(code, code) for code in ("007", "1_0", "inf", "1.2.3", "1e999", "1" * 16)],
+    ],
+)
+def test_the_value_of_a_cell(cell, value):
+    assert (value_of(cell, "."), type(value_of(cell, "."))) == (value, type(value))
+
+
+def test_a_number_with_two_readings_is_settled_by_its_neighbours_or_an_option(read):
+    def numbers(*cells, **options):
+        found = read("x;label\n" + "".join(f"{cell};a\n" for cell in cells), "a.csv", **options)
+        return [record.features["x"] for record in found.records]
+
+    assert numbers("1,234", "2,5") == [1.234, 2.5]
+    assert numbers("1,234", "2.5") == [1234, 2.5]
+    assert numbers("1,234", decimal=",") == [1.234]
+    with pytest.raises(SettingsError, match=r"1,234 in a\.csv can be read in two ways"):
+        numbers("1,234")
+
+
+def test_labels_are_mapped_in_any_case_and_skipped(read):
+    fields = {"label_map": {"remove": "spam", "unsure": ""}}
+    found = read("text,label\na, Remove\nb,UNSURE\nc,ham\n", "a.csv", fields=fields)
+    assert (found.pairs, found.lines, found.error) == ([("a", "spam"), ("c", "ham")], [2, 4], None)
