@@ -17,14 +17,16 @@ from .explain import explain
 from .inspect import inspect
 from .learn import learn
 from .logs import TextFormat
+from .merge import merge
 from .predict import predict
+from .replay import replay
 from .run import run
 from .send import send
 from .serve import serve
 
 
 @click.group(
-    commands=[demo, run, serve, send, learn, predict, evaluate, explain, inspect],
+    commands=[demo, run, serve, replay, send, learn, predict, evaluate, explain, inspect, merge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="streamnb")

@@ -51,7 +51,8 @@ def open_cluster(options: dict[str, Any]) -> closing[Cluster]:
     properties = {}
     if path := options["kafka_config"]:
         try:
-            properties = parse_properties(path.read_text("utf-8-sig").split("\n"), f"{path} line")
+            lines = path.read_text("utf-8-sig").split("\n")
+            properties = parse_properties(lines, f"{path} line", escaped=True)
         except UnicodeError:
             raise SettingsError(f"{path} is not UTF-8 text; write it as key=value lines") from None
     properties |= parse_properties(options["properties"], "-X number")

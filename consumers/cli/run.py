@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ..kafka.errors import BrokerError
 from ..kafka.positions import parse_position
 from .decision_options import explain_option, route_options, routes_from
 from .feedback_options import feedback_from, feedback_options
@@ -53,6 +54,8 @@ from .options import (
 @option("--labeled-from", metavar="POSITION", help="Accept that older labels are gone.")
 @option("--until-caught-up", is_flag=True, help="Finish what the topics hold now, and exit.")
 @feedback_options
+@option("--exactly-once", is_flag=True, help="Commit output and offsets in one transaction.")
+@option("--check", is_flag=True, help="Start nothing; list missing topics, rights and retention.")
 @http_options("Serve health, metrics, predictions, labels and a page. A bare port is on loopback.")
 @log_format_option
 @route_options
@@ -64,6 +67,7 @@ from .options import (
 @config_option
 def run(**options: Any) -> None:
     """Learn from one topic and predict another, until stopped."""
+    from ..worker.check import problems
     from ..worker.settings import WorkerSettings
 
     labeled_from = options["labeled_from"]
@@ -79,6 +83,7 @@ def run(**options: Any) -> None:
         unlabeled_from=parse_position(options["unlabeled_from"]),
         labeled_from=None if labeled_from is None else parse_position(labeled_from),
         until_caught_up=options["until_caught_up"],
+        exactly_once=options["exactly_once"],
         create_topics=options["create_topics"],
         labeled_fields=fields_from(options, "labeled"),
         unlabeled_fields=fields_from(options, "unlabeled"),
@@ -92,6 +97,9 @@ def run(**options: Any) -> None:
     )
     http = http_settings(options)
     with open_cluster(options) as cluster, ExitStack() as opened:
+        if options["check"]:
+            _report(list(problems(cluster, settings)))
+            return
         from ..worker.loop import Worker
 
         worker = Worker(cluster, settings, partial(open_model, options))
@@ -102,6 +110,12 @@ def run(**options: Any) -> None:
         gc.freeze()  # Spares every later collection the objects of the imports.
         with on_signal(worker.stop):
             worker.run()
+
+
+def _report(problems: list[str]) -> None:
+    click.echo("\n".join(problems) or "Topics, rights and retention are in order.")
+    if problems:
+        raise BrokerError(f"found {len(problems)} problem(s); mend them, and check again")
 
 
 @contextmanager

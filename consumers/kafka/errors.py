@@ -9,9 +9,13 @@ class BrokerError(StreamNBError):
 
 class UnreachableError(BrokerError):
     def __init__(self, bootstrap: str, cause: object) -> None:
+        # Both clients go on trying a refused login until they time out.
         super().__init__(
-            f"cannot reach Kafka at {bootstrap} ({one_line(cause)}); check that it is running, "
-            "and check --bootstrap and the security properties"
+            f"Kafka at {bootstrap} refused the login; "
+            "check sasl.username, sasl.password and sasl.mechanism"
+            if "authentication failed" in str(cause).lower()
+            else f"cannot reach Kafka at {bootstrap} ({one_line(cause)}); check that it is "
+            "running, and check --bootstrap and the security properties"
         )
 
 
@@ -35,6 +39,11 @@ class DeliveryError(BrokerError):
 class FencedError(BrokerError):
     def __init__(self, name: str) -> None:
         super().__init__(f"another member has joined the group as {name}")
+
+
+class GroupMovedError(BrokerError):
+    def __init__(self) -> None:
+        super().__init__("the group has rebalanced, or gone on without this member")
 
 
 class OffsetGoneError(BrokerError):

@@ -42,6 +42,16 @@ class Batch:
         topic, partitions, offsets = self.topic, self.partitions, self.offsets
         return [f"{topic}:{partitions[row]}:{offsets[row]}" for row in rows]
 
+    def take(self, rows: Sequence[int]) -> "Batch":
+        return Batch(
+            self.topic,
+            [self.partitions[row] for row in rows],
+            [self.offsets[row] for row in rows],
+            [self.keys[row] for row in rows],
+            [self.values[row] for row in rows],
+            lambda row: self.headers(rows[row]),
+        )
+
 
 class Consumer(Protocol):
     def poll(self, timeout: float) -> Batch:
@@ -75,15 +85,30 @@ class Member(Consumer, Protocol):
     def joining(self) -> bool:
         """While true, the caller must go straight back to `poll`, or the join may start over."""
 
+    @property
+    def partitions(self) -> set[int]:
+        """Those held now."""
+
+    @property
+    def rebalances(self) -> int:
+        """Grows whenever partitions are taken away or given."""
+
+    def ticket(self) -> object:
+        """Who this member is in the group's present generation, for a Transactor."""
+
+    def rewind(self) -> bool:
+        """Go back to the group's offsets. If False, poll and try again."""
+
     def join(self) -> None:
         """Take a share of the partitions, each from its committed offset or else its start."""
 
-    def committed(self, partitions: range) -> Offsets:
-        """The group's offsets, for those partitions that have one."""
+    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
+        """The group's offsets in its own or another topic, for the partitions that have one."""
 
-    def commit(self, offsets: Offsets) -> bool:
+    def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         """Store offsets and wait. False if the group has moved on or is out of reach for now.
 
+        `others` are offsets in other topics.
         Before `join` this works only for a group that has no members.
         """
 
@@ -108,6 +133,16 @@ class Producer(Protocol):
 
     def close(self) -> None:
         """Drop what is still queued."""
+
+
+class Transactor(Producer, Protocol):
+    """A producer whose records stay hidden until `commit`. After any error, it can only `close`."""
+
+    def commit(self, offsets: Mapping[str, Offsets], ticket: object) -> None:
+        """Publish all that was sent, and store a member's offsets by topic, or do neither.
+
+        Raises GroupMovedError if the member's `ticket` is out of date.
+        """
 
 
 class Cluster(Protocol):
@@ -138,6 +173,21 @@ class Cluster(Protocol):
 
     def member(self, topic: str, group: str, name: str) -> Member: ...
 
+    def member_names(self, group: str) -> list[str]: ...
+
     def producer(self) -> Producer: ...
+
+    def transactor(self, name: str) -> Transactor:
+        """Fences any earlier one of that name, and ends its transaction."""
+
+    def topic_config(self, name: str) -> dict[str, str]: ...
+
+    def topic_rights(self, name: str) -> set[str] | None:
+        """Such as READ and WRITE. None if the broker does not say."""
+
+    def may_create(self, name: str) -> bool: ...
+
+    def may_join(self, group: str) -> bool:
+        """For a group that does not exist yet, a broker tells only whether it may be seen."""
 
     def close(self) -> None: ...

@@ -4,7 +4,7 @@ import threading
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from .errors import DeliveryError, OffsetGoneError
@@ -27,7 +27,8 @@ class MemoryCluster:
         self.logs: dict[str, list[list[_Stored]]] = {}
         self.written = threading.Condition()
         self._topics: dict[str, Topic] = {}
-        self._commits: dict[tuple[str, str], Offsets] = {}
+        self._commits: dict[str, dict[str, Offsets]] = {}
+        self._configs: dict[str, dict[str, str]] = {}
 
     def another(self) -> "MemoryCluster":
         return self
@@ -37,6 +38,7 @@ class MemoryCluster:
 
     def create_topic(self, name: str, partitions: int | None, config: Mapping[str, str]) -> None:
         logs = self.logs.setdefault(name, [[] for _ in range(partitions or 1)])
+        self._configs.setdefault(name, dict(config))
         self._topics.setdefault(name, Topic(name, uuid.uuid4().hex, range(len(logs))))
 
     def start_offsets(self, topic: Topic) -> Offsets:
@@ -57,10 +59,28 @@ class MemoryCluster:
         return _Consumer(self, topic, {})
 
     def member(self, topic: str, group: str, name: str) -> "_Consumer":
-        return _Consumer(self, topic, self._commits.setdefault((group, topic), {}))
+        return _Consumer(self, topic, self._commits.setdefault(group, {}))
 
     def producer(self) -> "_Producer":
         return _Producer(self)
+
+    def transactor(self, name: str) -> "_Transactor":
+        return _Transactor(self.producer())
+
+    def member_names(self, group: str) -> list[str]:
+        return []
+
+    def topic_config(self, name: str) -> dict[str, str]:
+        return self._configs[name]
+
+    def topic_rights(self, name: str) -> None:
+        return None
+
+    def may_create(self, name: str) -> bool:
+        return True
+
+    def may_join(self, group: str) -> bool:
+        return True
 
     def close(self) -> None:
         """The topics stay, as they would on a broker."""
@@ -68,8 +88,9 @@ class MemoryCluster:
 
 class _Consumer:
     joining = False
+    rebalances = 0
 
-    def __init__(self, cluster: MemoryCluster, topic: str, commits: Offsets) -> None:
+    def __init__(self, cluster: MemoryCluster, topic: str, commits: dict[str, Offsets]) -> None:
         self._topic = topic
         self._logs = cluster.logs[topic]
         self._written = cluster.written
@@ -80,7 +101,18 @@ class _Consumer:
         self._positions = dict(offsets)
 
     def join(self) -> None:
-        self.assign(dict.fromkeys(range(len(self._logs)), 0) | self._commits)
+        self.assign(dict.fromkeys(range(len(self._logs)), 0) | self._commits.get(self._topic, {}))
+
+    @property
+    def partitions(self) -> set[int]:
+        return set(self._positions)
+
+    def ticket(self) -> object:
+        return self
+
+    def rewind(self) -> bool:
+        self.join()
+        return True
 
     def poll(self, timeout: float) -> Batch:
         stored: list[_Stored] = []
@@ -110,11 +142,13 @@ class _Consumer:
     def positions(self) -> Offsets:
         return dict(self._positions)
 
-    def committed(self, partitions: range) -> Offsets:
-        return {each: self._commits[each] for each in partitions if each in self._commits}
+    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
+        known = self._commits.get(topic or self._topic, {})
+        return {each: known[each] for each in partitions if each in known}
 
-    def commit(self, offsets: Offsets) -> bool:
-        self._commits.update(offsets)
+    def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
+        for topic, partitions in {self._topic: offsets, **others}.items():
+            self._commits.setdefault(topic, {}).update(partitions)
         return True
 
     def close(self) -> None:
@@ -149,3 +183,31 @@ class _Producer:
 
     def close(self) -> None:
         """Nothing is ever queued."""
+
+
+class _Transactor:
+    def __init__(self, producer: _Producer) -> None:
+        self._producer = producer
+        self._sent: list[tuple[str, Sequence[bytes | None], Sequence[bytes], Headers]] = []
+
+    def send(
+        self,
+        topic: str,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes],
+        headers: Headers = (),
+    ) -> None:
+        self._sent.append((topic, keys, values, headers))
+
+    def flush(self) -> None:
+        """Nothing is written before `commit`."""
+
+    def commit(self, offsets: Mapping[str, Offsets], ticket: Any) -> None:
+        for records in self._sent:
+            self._producer.send(*records)
+        self._sent.clear()
+        self._producer.flush()
+        ticket.commit({}, offsets)
+
+    def close(self) -> None:
+        self._sent.clear()

@@ -54,7 +54,7 @@ def _time(seconds: float) -> Time:
 
 
 def parse_offsets(text: str) -> Offsets:
-    pairs = (pair.split(":") for pair in text.split(","))
+    pairs = (pair.split(":") for pair in text.split(",") if pair)
     return {int(partition): int(offset) for partition, offset in pairs}
 
 

@@ -3,16 +3,19 @@
 Any value may be a secret, so no message here shows one.
 """
 
+import copy
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from streamnb.errors import SettingsError
 
-Role = Literal["admin", "consumer", "producer"]
+from .java import JAAS, translate, unescape
+
+Role = Literal["admin", "consumer", "producer", "transactor"]
 
 # What a record batch needs beside one key and value: its own header and streamnb's.
 _RECORD_OVERHEAD = 256
@@ -87,6 +90,8 @@ _KNOWN = {
     ),
     "delivery.timeout.ms": _Property(_whole(1), 120_000, "producer"),
     "max.request.size": _Property(_whole(16_384), 1_048_576, "producer"),
+    # A worker that died for good holds up readers of its output for this long.
+    "transaction.timeout.ms": _Property(_whole(2000), 20_000, "transactor"),
 }
 
 # librdkafka's names for the same things.
@@ -115,9 +120,9 @@ _WAYS_OUT = {
     r"group\.id": "use --group",
     r"group\.instance\.id": "remove it, as each state folder names its own member",
     r"auto\.offset\.reset": "use --from",
-    r"sasl\.jaas\.config": "set sasl.username and sasl.password",
-    r"ssl\.(key|trust)store\..*": "export the store as PEM, and set ssl.ca.location, "
-    "ssl.certificate.location and ssl.key.location",
+    r"config\.providers.*": "only ${env:NAME} is read, so put the secret in a variable",
+    r"ssl\.(key|trust)store\..*": "export the store as PEM (keytool -list -rfc, or openssl "
+    "pkcs12), and set ssl.ca.location, ssl.certificate.location and ssl.key.location",
     r"retries|transactional\.id|partitioner.*|enable\.auto\.offset\.store|max\.in\.flight.*": (
         "remove it, as the delivery guarantees depend on it"
     ),
@@ -130,10 +135,11 @@ class Properties:
     def __init__(self, bootstrap: str, given: Mapping[str, str]) -> None:
         self.bootstrap = _check_bootstrap(bootstrap)
         values = {name: known.default for name, known in _KNOWN.items()}
-        for name, value in given.items():
+        for name, value in translate(given).items():
             values.update(_check(_ALIASES.get(name, name), value))
         self._values = {name: value for name, value in values.items() if value is not None}
         _check_security(self._values)
+        self._added: dict[str, Any] = {}
         self.timeout: float = self._values.pop("default.api.timeout.ms") / 1000
         request_bytes = self._values["max.request.size"]
         self.max_record_bytes: int = request_bytes - _RECORD_OVERHEAD
@@ -143,15 +149,34 @@ class Properties:
         chosen = {
             name: value for name, value in self._values.items() if _KNOWN[name].only in (None, role)
         }
-        return {"bootstrap.servers": self.bootstrap, **chosen}
+        return {"bootstrap.servers": self.bootstrap, **chosen, **self._added}
+
+    def transactional(self, name: str) -> Self:
+        """The properties for a producer that writes in transactions."""
+        timeout = self._values["transaction.timeout.ms"]
+        changed = copy.copy(self)
+        changed._added = {
+            "transactional.id": name,
+            "transaction.timeout.ms": timeout,
+            "delivery.timeout.ms": min(timeout, self._values["delivery.timeout.ms"]),
+            # A transaction that closely follows another is told to try again.
+            "retry.backoff.ms": self._values.get("retry.backoff.ms", 5),
+        }
+        return changed
 
 
-def parse_properties(lines: Iterable[str], source: str) -> dict[str, str]:
+def parse_properties(lines: Iterable[str], source: str, escaped: bool = False) -> dict[str, str]:
     """Read `key=value` lines, passing over blank ones and comments."""
     properties = {}
-    for number, line in enumerate(map(str.strip, lines), 1):
+    numbered = enumerate(map(str.strip, lines), 1)
+    for number, line in numbered:
         if line and not line.startswith(("#", "!")):
-            pair = re.fullmatch(r"([\w.-]+)\s*=\s*(.*)", line)
+            # Only Java has this property, so only here is a backslash sure to be an escape.
+            if line.startswith(JAAS):
+                while line.endswith("\\"):
+                    line = line[:-1] + next(numbered, (0, ""))[1]
+                line = unescape(line) if escaped else line
+            pair = re.fullmatch(r"([\w.-]+)\s*[=:]\s*(.*)", line, re.DOTALL)
             if not pair:
                 raise SettingsError(f"{source} {number} is not a property; write it as key=value")
             properties[pair[1]] = pair[2]

@@ -9,24 +9,29 @@ from streamnb.models.base import Model
 from streamnb.storage.folder import StateFolder
 
 from ..feedback.service import FeedbackService
+from ..kafka.errors import UnreachableError
 from ..kafka.interface import Cluster
 from ..kafka.topics import ensure_topic, input_topics
 from ..pipeline.live import Live
 from ..pipeline.predicting import Extras
 from ..pipeline.warming import warm_up
 from ..progress import Progress
+from .at_least_once import AtLeastOnce
+from .bad_labels import BadLabels
 from .counts import Counts
 from .dead_letters import DeadLetters
-from .decoding import BatchDecoder
+from .exactly_once import ExactlyOnce
+from .first_records import NoValidRecordsError, WaryDecoder, no_predictions_yet, take_back
 from .learner import Learner
 from .lineage import LabelsLostError
 from .membership import Membership, place_group
 from .outlets import open_outlets, warn_of_unknown_routes
 from .predictor import Predictor
+from .saver import Saver
 from .settings import WorkerSettings
 from .start import OpenModel, restore
 from .timer import Timer
-from .watch import watch_topics
+from .watch import other_lineages, watch_topics
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +57,8 @@ class Worker:
         self.live = Live()
         self.caught_up = threading.Event()
         """Set once the labels that the topic held at the start are learned."""
+        self.other_lineages: set[str] = set()
+        """Of other members of the group, whose predictions therefore differ."""
         self._cluster = cluster
         self._settings = settings
         self._open_model = open_model
@@ -72,7 +79,11 @@ class Worker:
                 # The topic cannot give back what was learned since the last checkpoint.
                 self._learner.checkpoint()
                 raise
-            if not self._predictor.commit():
+            except NoValidRecordsError as error:
+                if error.topic == self._unlabeled.name:
+                    take_back(self._member, error.starts)
+                raise
+            if not self._commit():
                 log.warning("The last commit failed, so some messages will be predicted again")
             self._learner.checkpoint()
             log.info("Stopped at %s, after %s.", self._learner.version, self.counts)
@@ -87,27 +98,43 @@ class Worker:
         self._model, stream = restore(cluster, self._labeled, folder, settings, self._open_model)
         if self.live.observer:  # Requests will come, and cannot wait for a compiler.
             warm_up(self._model)
-        ensure_topic(cluster, settings.output, len(self._unlabeled.partitions))
+        self._lineage = stream.lineage
+        output = ensure_topic(cluster, settings.output, len(self._unlabeled.partitions))
         ensure_topic(cluster, settings.dead_letter_topic, 1)
 
         group, max_bytes = settings.group_id, cluster.max_record_bytes
         producer = opened.enter_context(closing(cluster.producer()))
         reader = opened.enter_context(closing(cluster.reader(settings.labeled, group)))
         self._member = opened.enter_context(
-            closing(Membership(cluster, settings.unlabeled, group, folder.path))
+            closing(Membership(cluster, settings.unlabeled, group, folder.path, stream.lineage))
         )
+        is_unproven = no_predictions_yet(cluster, self._member, self._unlabeled, output)
         place_group(cluster, self._member, self._unlabeled, settings.unlabeled_from)
         self._message_starts = cluster.start_offsets(self._unlabeled)
         self._message_ends = cluster.end_offsets(self._unlabeled)
 
-        letters = DeadLetters(producer, settings.dead_letter_topic, max_bytes, counts)
-        labels = BatchDecoder(settings.labeled_fields, labeled=True)
-        messages = BatchDecoder(settings.unlabeled_fields, labeled=False)
+        self._delivery: AtLeastOnce | ExactlyOnce = (
+            opened.enter_context(closing(ExactlyOnce(cluster, self._member, settings.unlabeled)))
+            if settings.exactly_once
+            else AtLeastOnce(self._member, producer)
+        )
+        own_letters = DeadLetters(producer, settings.dead_letter_topic, max_bytes, counts)
+        producer = self._delivery.producer
+        self._letters = letters = DeadLetters(
+            producer, settings.dead_letter_topic, max_bytes, counts
+        )
+        self._bad_labels = BadLabels(cluster, self._labeled, self._member, own_letters)
+        self._labels = WaryDecoder(
+            settings.labeled_fields,
+            labeled=True,
+            is_unproven=lambda: self._model.digest() == stream.origin,
+        )
+        messages = WaryDecoder(settings.unlabeled_fields, labeled=False, is_unproven=is_unproven)
+        saver = opened.enter_context(closing(Saver(folder, self._model, stream)))
         self._learner = Learner(
-            self._model, stream, reader, labels, folder, letters, counts, self.live
+            self._model, stream, reader, self._labels, saver, self._bad_labels, counts, self.live
         )
         self._predictor = Predictor(
-            self._member,
             messages,
             producer,
             settings.output,
@@ -147,22 +174,34 @@ class Worker:
         labels = 0
         while not self._stopping:
             # One batch of each topic a turn, so that neither starves the other.
-            messages = member.poll(0 if labels else IDLE_SECONDS)
+            messages = self._delivery.poll(0 if labels else IDLE_SECONDS)
             labels = 0 if member.joining else learner.step(0)
             if messages:
                 with self.live.batch_timer():
                     predictor.answer(messages, self._model, learner.version)
             if commit_timer.due and not member.joining:
-                predictor.commit()
+                self._commit()
                 if self._settings.until_caught_up and self._group_has_finished():
                     return
                 commit_timer.restart()
             self._keep_house()
 
+    def _commit(self) -> bool:
+        if 0 not in self._member.partitions:
+            return self._delivery.commit({})
+        # One worker speaks for the group on the labeled topic, which lag tools then show too.
+        self._bad_labels.report(self._letters)
+        if committed := self._delivery.commit({self._labeled.name: self._learner.offsets}):
+            self._bad_labels.forget()
+        return committed
+
     def _group_has_finished(self) -> bool:
         if self._member.joining:
             return False
-        committed = self._member.committed(self._unlabeled.partitions)
+        try:
+            committed = self._member.committed(self._unlabeled.partitions)
+        except UnreachableError:
+            return False
         return all(
             max(committed.get(partition, 0), self._message_starts[partition]) >= end
             for partition, end in self._message_ends.items()
@@ -174,7 +213,21 @@ class Worker:
         self.live.turn()
         if self._watch_timer.due:
             watch_topics(self._cluster, self._labeled, self._unlabeled, self._learner)
+            self._compare_lineages()
             self._watch_timer.restart()
-        if self._checkpoint_timer.due:
-            self._learner.checkpoint()
+        if (
+            self._checkpoint_timer.due
+            and not self._labels.has_only_failed
+            and self._learner.start_checkpoint(patient=self.caught_up.is_set())
+        ):
             self._checkpoint_timer.restart()
+
+    def _compare_lineages(self) -> None:
+        others = other_lineages(self._cluster, self._settings.group_id, self._lineage)
+        if others - self.other_lineages:
+            log.error(
+                "this worker has lineage %s and others in its group have %s, so their verdicts "
+                "differ; start them all from one checkpoint with --base and a new --state folder",
+                *(self._lineage, ", ".join(sorted(others))),
+            )
+        self.other_lineages = others

@@ -3,6 +3,7 @@
 import logging
 import re
 import uuid
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -20,17 +21,37 @@ class Membership:
     an outage, when a broker answers a member's own attempts to rejoin out of order.
     """
 
-    def __init__(self, cluster: Cluster, topic: str, group: str, state: Path) -> None:
+    def __init__(
+        self, cluster: Cluster, topic: str, group: str, state: Path, lineage: str = ""
+    ) -> None:
+        """The group sees this member as `name.lineage`."""
         self._open = partial(cluster.member, topic, group)
+        self._suffix = lineage and f".{lineage}"
+        self._past_rebalances = 0
         self._topic = topic
         self._name_file = state / "member-name"
         saved = self._name_file.read_text("latin-1") if self._name_file.exists() else ""
         is_sound = re.fullmatch(r"streamnb-[0-9a-f]{32}", saved)
-        self._member = self._open(saved if is_sound else self._new_name())
+        self.name = saved if is_sound else self._new_name()
+        self._member = self._open(self.name + self._suffix)
 
     @property
     def joining(self) -> bool:
         return self._member.joining
+
+    @property
+    def partitions(self) -> set[int]:
+        return self._member.partitions
+
+    @property
+    def rebalances(self) -> int:
+        return self._past_rebalances + self._member.rebalances
+
+    def ticket(self) -> object:
+        return self._member.ticket()
+
+    def rewind(self) -> bool:
+        return self._member.rewind()
 
     def join(self) -> None:
         self._member.join()
@@ -45,12 +66,12 @@ class Membership:
     def positions(self) -> Offsets:
         return self._member.positions()
 
-    def committed(self, partitions: range) -> Offsets:
-        return self._member.committed(partitions)
+    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
+        return self._member.committed(partitions, topic)
 
-    def commit(self, offsets: Offsets) -> bool:
+    def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         try:
-            return self._member.commit(offsets)
+            return self._member.commit(offsets, others)
         except FencedError as error:
             self._rejoin(error)
             return False
@@ -65,7 +86,8 @@ class Membership:
 
     def _rejoin(self, error: FencedError) -> None:
         log.warning("Joining again under a new name, because %s", error)
-        fenced, self._member = self._member, self._open(self._new_name())
+        self.name, self._past_rebalances = self._new_name(), self.rebalances + 1
+        fenced, self._member = self._member, self._open(self.name + self._suffix)
         fenced.close()
         self._member.join()
 

@@ -1,11 +1,11 @@
-"""Predicts a group's share of the unlabeled topic, each message at least once."""
+"""Answers batches of the unlabeled topic."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 
 from streamnb.models.base import Model
 
-from ..kafka.interface import Batch, Member, Offsets, Producer
+from ..kafka.interface import Batch, Producer
 from ..pipeline.predicting import PART_RECORDS, Extras, Part, Prediction, encode_each, predict
 from ..records import Rejection
 from .counts import Counts
@@ -19,7 +19,6 @@ Outlet = Callable[[Batch, Sequence[int], Sequence[Prediction]], list[Rejection]]
 class Predictor:
     def __init__(
         self,
-        member: Member,
         decoder: BatchDecoder,
         producer: Producer,
         output: str,
@@ -30,7 +29,6 @@ class Predictor:
         outlets: Sequence[Outlet],
     ) -> None:
         """`dead_letters` and `outlets` must write through `producer`, so one flush covers all."""
-        self._member = member
         self._decoder = decoder
         self._producer = producer
         self._output = output
@@ -39,7 +37,6 @@ class Predictor:
         self._counts = counts
         self._extras = extras
         self._outlets = outlets
-        self._committed: Offsets = {}
 
     def answer(self, batch: Batch, model: Model, version: str) -> None:
         """Queue a prediction or a dead letter for each record."""
@@ -50,21 +47,6 @@ class Predictor:
             for outlet in self._outlets:
                 rejected += outlet(batch, rows, predictions)
         self._dead_letters.send(batch, list(dict(rejected).items()))  # One letter a row.
-        # After a rebalance, the group may be behind what this worker last committed.
-        self._committed = {}
-
-    def commit(self) -> bool:
-        """Move the group past every batch polled so far, all of which must have been answered."""
-        # 1. Note how far the input has been answered, in the partitions still held.
-        answered = self._member.positions()
-        # 2. Wait for the broker to acknowledge every answer. A failure raises, and stops here.
-        self._producer.flush()
-        # 3. Commit. A crash before this, or a refusal, repeats predictions but loses none.
-        if answered and answered != self._committed:
-            if not self._member.commit(answered):
-                return False
-            self._committed = answered
-        return True
 
     def _parts(self, batch: Batch, rejected: list[Rejection]) -> Iterator[Part]:
         for start in range(0, len(batch), PART_RECORDS):

@@ -32,6 +32,7 @@ class WorkerSettings:
     unlabeled_from: Position = "earliest"
     labeled_from: Position | None = None
     until_caught_up: bool = False
+    exactly_once: bool = False
     create_topics: bool = False
     labeled_fields: Fields = field(default_factory=Fields)
     unlabeled_fields: Fields = field(default_factory=Fields)

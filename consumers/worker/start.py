@@ -10,10 +10,12 @@ from streamnb.storage.checkpoint import write_file
 from streamnb.storage.folder import StateFolder, read_checkpoint
 
 from ..kafka.interface import Cluster, Topic
-from .lineage import Stream, begin, resume
+from .lineage import Stream, begin, plain_fields, resume
 from .settings import WorkerSettings
 
 log = logging.getLogger(__name__)
+
+BASE_FILE = "base.snb"
 
 OpenModel = Callable[[Model | None], Model]
 """Given the saved model, or None, returns the one to use."""
@@ -34,16 +36,15 @@ def restore(
     model = open_model(saved.model if saved else None)
     earlier = Stream.from_checkpoint(saved.stream) if saved and saved.stream else None
 
-    # As they come back from a checkpoint, so that the two compare equal.
-    fields = msgspec.json.decode(msgspec.json.encode(settings.labeled_fields))
+    fields = plain_fields(settings.labeled_fields)
     if earlier and (own or earlier.topic == topic.name):
-        stream = resume(cluster, topic, earlier, fields, settings.labeled_from)
+        stream = resume(cluster, topic, earlier, fields, settings.labeled_from, settings.group_id)
     else:
         stream = begin(cluster, topic, model.digest(), fields, settings.labeled_from)
 
     if saved and not (own and earlier):
         # No topic can rebuild this model, and old checkpoints are deleted.
-        write_file(folder.path / "base.snb", model, saved.stream)
+        write_file(folder.path / BASE_FILE, model, saved.stream)
     if not own or stream != earlier:
         # At once, or a crash would resolve --labeled-from a second time.
         folder.save(model, msgspec.to_builtins(stream))

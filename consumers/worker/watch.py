@@ -1,6 +1,7 @@
 """Notices what clients pass over in silence: a topic replaced, or grown."""
 
 import logging
+import re
 
 from ..kafka.errors import BrokerError, UnreachableError
 from ..kafka.interface import Cluster, Topic
@@ -21,3 +22,13 @@ def watch_topics(cluster: Cluster, labeled: Topic, unlabeled: Topic, learner: Le
     if messages is None or messages.id != unlabeled.id:
         raise BrokerError(f"{unlabeled.name} was deleted while the worker ran; start it again")
     learner.follow(labels.partitions)
+
+
+def other_lineages(cluster: Cluster, group: str, lineage: str) -> set[str]:
+    """Those of the group's members, which carry them in their names, that differ from `lineage`."""
+    try:
+        names = cluster.member_names(group)
+    except UnreachableError:
+        return set()
+    found = (re.fullmatch(r"streamnb-[0-9a-f]{32}\.([0-9a-f]{8})", name) for name in names)
+    return {name[1] for name in found if name} - {lineage}

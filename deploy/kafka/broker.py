@@ -37,45 +37,63 @@ class BrokerFailedError(RuntimeError):
 class LocalBroker:
     """A context manager that runs a broker at `bootstrap`, and deletes its data afterwards."""
 
-    def __init__(self, port: int | None = None, settings: Mapping[str, str] | None = None) -> None:
-        free_port, self._controller_port = _free_ports(2)
+    def __init__(
+        self,
+        port: int | None = None,
+        settings: Mapping[str, str] | None = None,
+        cluster_id: str | None = None,
+    ) -> None:
+        """Brokers with one `cluster_id`, and `settings` to match, form one cluster."""
+        free_port, controller_port = free_ports(2)
         self.bootstrap = f"{HOST}:{port or free_port}"
-        self._settings = settings or {}
+        self.controller = f"{HOST}:{controller_port}"
+        self.settings = dict(settings or {})
+        self._cluster_id = cluster_id or new_cluster_id()
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
         _require_java()
-        java = ["java", "-Xmx512m", "-cp", str(_jars() / "*")]
+        self._java = ["java", "-Xmx512m", "-cp", str(jars_of(POM) / "*")]
         with ExitStack() as cleanup:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="kafka-")))
-            config = folder / "server.properties"
-            config.write_text(self._properties(folder / "data"))
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            formatter = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}"]
-            _run([*java, *formatter, "-c", str(config)], "Kafka could not format its storage")
-
-            log = folder / "broker.log"
-            with log.open("wb") as output:
-                self.process = subprocess.Popen(
-                    [*java, "kafka.Kafka", str(config)], stdout=output, stderr=output
-                )
-            cleanup.callback(self.process.wait)
-            cleanup.callback(self.process.kill)
-            self._wait_until_started(log)
+            self._config = folder / "server.properties"
+            self._config.write_text(self._properties(folder / "data"))
+            formatter = ["kafka.tools.StorageTool", "format", f"--cluster-id={self._cluster_id}"]
+            _run(
+                [*self._java, *formatter, "-c", str(self._config)],
+                "Kafka could not format its storage",
+            )
+            self.start()
+            cleanup.callback(self.kill)
             self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
+    def start(self) -> None:
+        """Also after `kill`, on the same data."""
+        log = self._config.with_name("broker.log")
+        with log.open("wb") as output:
+            command = [*self._java, "kafka.Kafka", str(self._config)]
+            self.process = subprocess.Popen(command, stdout=output, stderr=output)
+        try:
+            self._wait_until_started(log)
+        except BaseException:
+            self.kill()
+            raise
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
     def _properties(self, data: Path) -> str:
-        controller = f"{HOST}:{self._controller_port}"
         settings = {
             "process.roles": "broker,controller",
             "node.id": "1",
-            "controller.quorum.voters": f"1@{controller}",
+            "controller.quorum.voters": f"1@{self.controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.bootstrap},CONTROLLER://{controller}",
+            "listeners": f"PLAINTEXT://{self.bootstrap},CONTROLLER://{self.controller}",
             "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
             "log.dirs": data.as_posix(),
@@ -87,7 +105,7 @@ class LocalBroker:
             "offsets.topic.num.partitions": "1",
             "transaction.state.log.num.partitions": "1",
             "group.initial.rebalance.delay.ms": "0",
-            **self._settings,
+            **self.settings,
         }
         return "".join(f"{name}={value}\n" for name, value in settings.items())
 
@@ -101,7 +119,11 @@ class LocalBroker:
             time.sleep(0.1)
 
 
-def _free_ports(count: int) -> list[int]:
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
+def free_ports(count: int) -> list[int]:
     with ExitStack() as held:
         sockets = [held.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
         return [each.getsockname()[1] for each in sockets]
@@ -117,9 +139,9 @@ def _require_java() -> None:
         raise BrokerUnavailableError(f"{need}; `java -version` says: {' '.join(banner.split())}")
 
 
-def _jars() -> Path:
-    """The folder of jars for this pom.xml, downloaded on first use."""
-    jars = POM.with_name("jars") / hashlib.sha256(POM.read_bytes()).hexdigest()[:12]
+def jars_of(pom: Path) -> Path:
+    """The folder of jars for a pom.xml, downloaded on first use."""
+    jars = POM.with_name("jars") / hashlib.sha256(pom.read_bytes()).hexdigest()[:12]
     if jars.is_dir():
         return jars
     maven = shutil.which("mvn")
@@ -131,7 +153,7 @@ def _jars() -> Path:
         partial = Path(scratch) / "jars"
         copy = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
         _run(
-            [maven, "-B", "-q", "-f", str(POM), *copy, f"-DoutputDirectory={partial}"],
+            [maven, "-B", "-q", "-f", str(pom), *copy, f"-DoutputDirectory={partial}"],
             "Maven could not download Kafka",
         )
         if not jars.is_dir():  # Another process may have finished first.

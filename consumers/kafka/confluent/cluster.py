@@ -11,7 +11,7 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from ..errors import UnreachableError
@@ -20,6 +20,7 @@ from ..properties import Properties
 from .config import OUT_OF_REACH, config, known_offsets, translated_errors
 from .consumers import ConfluentMember, ConfluentReader
 from .producer import ConfluentProducer
+from .transactor import ConfluentTransactor
 
 _LOW_64_BITS = 2**64 - 1
 
@@ -82,10 +83,51 @@ class ConfluentCluster:
     def producer(self) -> ConfluentProducer:
         return ConfluentProducer(self._properties)
 
+    def transactor(self, name: str) -> ConfluentTransactor:
+        return ConfluentTransactor(self._properties, name)
+
+    def member_names(self, group: str) -> list[str]:
+        found = self._answer(self._describe_group(group), none_if=KafkaError.GROUP_ID_NOT_FOUND)
+        return [member.group_instance_id or "" for member in found.members] if found else []
+
+    def topic_config(self, name: str) -> dict[str, str]:
+        resources = [ConfigResource("topic", name)]
+        (asked,) = self._admin.describe_configs(resources, request_timeout=self._timeout).values()
+        return {key: entry.value for key, entry in self._answer(asked).items()}
+
+    def topic_rights(self, name: str) -> set[str] | None:
+        asked = self._admin.describe_topics(
+            TopicCollection([name]),
+            include_authorized_operations=True,
+            request_timeout=self._timeout,
+        )
+        rights = self._answer(asked[name]).authorized_operations
+        return {right.name for right in rights} if rights else None
+
+    def may_create(self, name: str) -> bool:
+        asked = self._admin.create_topics(
+            [NewTopic(name, 1, 1)], validate_only=True, request_timeout=self._timeout
+        )
+        refusal = asked[name].exception()
+        return not refusal or refusal.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED
+
+    def may_join(self, group: str) -> bool:
+        asked = self._describe_group(group)
+        if refusal := asked.exception():
+            return bool(refusal.args[0].code() != KafkaError.GROUP_AUTHORIZATION_FAILED)
+        rights = asked.result().authorized_operations
+        return not rights or any(right.name == "READ" for right in rights)
+
     def close(self) -> None:
         self._lookup.close()
         # The admin client has no `close`: it ends with its last reference.
         del self._admin
+
+    def _describe_group(self, group: str) -> Future[Any]:
+        asked = self._admin.describe_consumer_groups(
+            [group], include_authorized_operations=True, request_timeout=self._timeout
+        )
+        return asked[group]
 
     def _watermarks(self, topic: Topic) -> dict[int, tuple[int, int]]:
         with translated_errors(self._properties):

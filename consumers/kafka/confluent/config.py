@@ -1,7 +1,7 @@
 """Properties in librdkafka's spelling, and its exceptions in ours."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -67,3 +67,7 @@ def translated_errors(properties: Properties) -> Iterator[None]:
         if error.code() in OUT_OF_REACH:
             raise UnreachableError(properties.bootstrap, error.str()) from exception
         raise RefusedError(error.str()) from exception
+
+
+def topic_partitions(offsets: Mapping[str, Offsets]) -> list[TopicPartition]:
+    return [TopicPartition(name, *pair) for name, at in offsets.items() for pair in at.items()]

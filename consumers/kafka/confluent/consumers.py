@@ -2,16 +2,24 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import filterfalse
 from typing import Any, cast
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
 
 from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError
 from ..interface import BATCH_RECORDS, Batch, Headers, Offsets
 from ..properties import Properties
-from .config import OUT_OF_REACH, config, known_offsets, translated_errors
+from .config import OUT_OF_REACH, config, known_offsets, topic_partitions, translated_errors
 
 log = logging.getLogger(__name__)
 
@@ -95,9 +103,6 @@ class _Consumer:
             return OffsetGoneError(f"{self._topic} does not hold the next offset")
         return RefusedError(f"{error.str()}, reading {self._topic}")
 
-    def _partitions(self, offsets: Offsets) -> list[TopicPartition]:
-        return [TopicPartition(self._topic, *pair) for pair in offsets.items()]
-
 
 class ConfluentReader(_Consumer):
     def __init__(self, properties: Properties, topic: str, group: str) -> None:
@@ -106,7 +111,7 @@ class ConfluentReader(_Consumer):
     def assign(self, offsets: Offsets) -> None:
         self._ends_reached.clear()
         with translated_errors(self._properties):
-            self._consumer.assign(self._partitions(offsets))
+            self._consumer.assign(topic_partitions({self._topic: offsets}))
 
 
 class ConfluentMember(_Consumer):
@@ -116,18 +121,43 @@ class ConfluentMember(_Consumer):
         settings = {"group.id": group, "group.instance.id": name, "auto.offset.reset": "earliest"}
         super().__init__(properties, topic, settings)
         self._name = name
+        self.rebalances = 0
+
+    @property
+    def partitions(self) -> set[int]:
+        with translated_errors(self._properties):
+            return {each.partition for each in self._consumer.assignment()}
+
+    def ticket(self) -> object:
+        return self._consumer.consumer_group_metadata()
+
+    def rewind(self) -> bool:
+        held = self.partitions
+        committed = self.committed(range(max(held) + 1)) if held else {}
+        self._ends_reached.clear()
+        try:
+            for partition in held:
+                offset = committed.get(partition, OFFSET_BEGINNING)
+                self._consumer.seek(TopicPartition(self._topic, partition, offset))
+        except KafkaException:  # A partition is not being fetched yet.
+            return False
+        return True
 
     def join(self) -> None:
-        self._consumer.subscribe([self._topic], on_revoke=lambda *_: self._ends_reached.clear())
+        def note(*_: object) -> None:
+            self._ends_reached.clear()
+            self.rebalances += 1
 
-    def committed(self, partitions: range) -> Offsets:
-        wanted = [TopicPartition(self._topic, partition) for partition in partitions]
+        self._consumer.subscribe([self._topic], on_assign=note, on_revoke=note)
+
+    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
+        wanted = [TopicPartition(topic or self._topic, partition) for partition in partitions]
         with translated_errors(self._properties):
             return known_offsets(self._consumer.committed(wanted, self._properties.timeout))
 
-    def commit(self, offsets: Offsets) -> bool:
+    def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         try:
-            wanted = self._partitions(offsets)
+            wanted = topic_partitions({self._topic: offsets, **others})
             known_offsets(self._consumer.commit(offsets=wanted, asynchronous=False))
         except KafkaException as exception:
             if exception.args[0].code() in _PASSING:

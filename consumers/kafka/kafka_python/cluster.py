@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka.admin import ConfigResource
 from kafka.errors import (
+    GroupAuthorizationFailedError,
     LeaderNotAvailableError,
     TopicAlreadyExistsError,
+    TopicAuthorizationFailedError,
     UnknownTopicOrPartitionError,
     for_code,
 )
@@ -17,6 +20,7 @@ from ..properties import Properties
 from .config import config, translated_errors
 from .consumers import KafkaPythonMember, KafkaPythonReader
 from .producer import KafkaPythonProducer
+from .transactor import KafkaPythonTransactor
 
 
 class KafkaPythonCluster:
@@ -79,6 +83,40 @@ class KafkaPythonCluster:
 
     def producer(self) -> KafkaPythonProducer:
         return KafkaPythonProducer(self._properties)
+
+    def transactor(self, name: str) -> KafkaPythonTransactor:
+        return KafkaPythonTransactor(self._properties, name)
+
+    def member_names(self, group: str) -> list[str]:
+        with translated_errors(self._properties):
+            members = self._admin.describe_groups([group])[group]["members"]
+        return [member.get("group_instance_id") or "" for member in members]
+
+    def topic_config(self, name: str) -> dict[str, str]:
+        with translated_errors(self._properties):
+            found = self._admin.describe_configs([ConfigResource("topic", name)], False, "all")
+        return {key: entry["value"] for key, entry in found["topic"][name].items()}
+
+    def topic_rights(self, name: str) -> set[str] | None:
+        with translated_errors(self._properties):
+            (found,) = self._admin.describe_topics([name])
+        return set(found.get("authorized_operations") or ()) or None
+
+    def may_create(self, name: str) -> bool:
+        shape = {"num_partitions": -1, "replication_factor": -1}
+        with translated_errors(self._properties):
+            answer = self._admin.create_topics(
+                {name: shape}, validate_only=True, raise_errors=False
+            )
+        return bool(answer["topics"][0]["error_code"] != TopicAuthorizationFailedError.errno)
+
+    def may_join(self, group: str) -> bool:
+        with translated_errors(self._properties):
+            try:
+                found = self._admin.describe_groups([group])[group]
+            except GroupAuthorizationFailedError:
+                return False
+        return "READ" in (found.get("authorized_operations") or ["READ"])
 
     def close(self) -> None:
         self._opened.close()

@@ -2,15 +2,23 @@
 
 import logging
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError, RetriableError
+from kafka import OffsetAndMetadata, TopicPartition
+from kafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    KafkaTimeoutError,
+    RequestTimedOutError,
+    RetriableError,
+)
 
 from streamnb.errors import SettingsError
 
 from ..errors import RefusedError, UnreachableError
+from ..interface import Offsets
 from ..properties import Properties, Role
 
 _NAMES = {"sasl.username": "sasl_plain_username", "sasl.password": "sasl_plain_password"}
@@ -27,7 +35,9 @@ class _LastProblem(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         arguments = record.args if isinstance(record.args, tuple) else ()
         for argument in arguments:
-            if isinstance(argument, Exception) and not isinstance(argument, _TIMEOUTS):
+            # A broker hangs up after it refuses a client, which says less than the refusal.
+            vague = self.text and isinstance(argument, KafkaConnectionError)
+            if isinstance(argument, Exception) and not (vague or isinstance(argument, _TIMEOUTS)):
                 self.text = str(argument)
 
 
@@ -78,3 +88,11 @@ def translated_errors(properties: Properties) -> Iterator[None]:
         raise UnreachableError(properties.bootstrap, cause) from error
     except KafkaError as error:
         raise RefusedError(error) from error
+
+
+def topic_partitions(offsets: Mapping[str, Offsets]) -> dict[Any, Any]:
+    return {
+        TopicPartition(topic, partition): OffsetAndMetadata(offset)
+        for topic, partitions in offsets.items()
+        for partition, offset in partitions.items()
+    }

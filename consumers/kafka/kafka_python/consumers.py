@@ -1,10 +1,11 @@
 """Reading, through kafka-python."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
 from kafka.admin import MemberToRemove
 from kafka.errors import (
     CommitFailedError,
@@ -20,7 +21,7 @@ from kafka.errors import (
 from ..errors import FencedError, OffsetGoneError
 from ..interface import BATCH_RECORDS, Batch, Offsets
 from ..properties import Properties
-from .config import OUT_OF_REACH, config, translated_errors
+from .config import OUT_OF_REACH, config, topic_partitions, translated_errors
 
 _GROUP_MOVED_ON = (
     CommitFailedError,
@@ -92,11 +93,14 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
 
     joining = False
     newly_assigned = False
+    count = 0
 
     def on_partitions_revoked(self, revoked: object) -> None:
+        self.count += 1
         self.joining = True
 
     def on_partitions_assigned(self, assigned: object) -> None:
+        self.count += 1
         self.joining = False
         self.newly_assigned = True
 
@@ -117,6 +121,30 @@ class KafkaPythonMember(_Consumer):
     def joining(self) -> bool:
         return self._rebalances.joining
 
+    @property
+    def partitions(self) -> set[int]:
+        return {each.partition for each in self._consumer.assignment()}
+
+    @property
+    def rebalances(self) -> int:
+        return self._rebalances.count
+
+    def ticket(self) -> object:
+        return self._consumer.group_metadata()
+
+    def rewind(self) -> bool:
+        before, held = self.rebalances, self._consumer.assignment()
+        try:
+            for each in held:
+                found = self.committed(range(each.partition, each.partition + 1))
+                if found:
+                    self._consumer.seek(each, found[each.partition])
+                else:
+                    self._consumer.seek_to_beginning(each)
+        except (KeyError, ValueError):  # The partition has just been taken away.
+            return False
+        return self.rebalances == before
+
     def join(self) -> None:
         self._rebalances.joining = True
         self._consumer.subscribe([self._topic], listener=self._rebalances)
@@ -124,21 +152,18 @@ class KafkaPythonMember(_Consumer):
     def positions(self) -> Offsets:
         return {} if self.joining else super().positions()
 
-    def committed(self, partitions: range) -> Offsets:
+    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
         with translated_errors(self._properties):
             found = {
                 partition: self._consumer.committed(
-                    TopicPartition(self._topic, partition), timeout_ms=self._timeout_ms
+                    TopicPartition(topic or self._topic, partition), timeout_ms=self._timeout_ms
                 )
                 for partition in partitions
             }
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
-    def commit(self, offsets: Offsets) -> bool:
-        wanted = {
-            TopicPartition(self._topic, partition): OffsetAndMetadata(offset)
-            for partition, offset in offsets.items()
-        }
+    def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
+        wanted = topic_partitions({self._topic: offsets, **others})
         with translated_errors(self._properties):
             try:
                 self._consumer.commit(wanted, self._timeout_ms)

@@ -30,7 +30,7 @@ def test_each_bad_record_is_a_dead_letter_and_the_stream_goes_on(rig):
     with rig.running() as (worker, until):
         until(lambda: worker.counts.predictions == 20)
     assert str(worker.counts) == "20 labels, 20 predictions, 20 dead letters, 2 skipped"
-    letters = rig.dead_letters()
+    letters = sorted(rig.dead_letters(), key=lambda each: each["origin"])
     assert [each["origin"] for each in letters] == [
         f"{topic}:0:{offset}" for topic in (rig.labeled, rig.unlabeled) for offset in range(10)
     ]

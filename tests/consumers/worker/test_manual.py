@@ -34,6 +34,6 @@ def test_the_listed_defaults_are_the_real_ones():
     listed = dict(re.findall(r"`(\w+\.[\w.]+)` \(`?(\d+|streamnb)`?\)", MANUAL))
     properties = Properties("kafka:9092", {})
     assert int(listed.pop("default.api.timeout.ms")) == properties.timeout * 1000
-    real = properties.of("consumer") | properties.of("producer")
+    real = properties.of("consumer") | properties.of("producer") | properties.of("transactor")
     del real["bootstrap.servers"], real["security.protocol"]
     assert listed == {name: str(value) for name, value in real.items()}

@@ -1,0 +1,1 @@
+"""Rebuilds a model from the labeled topic, and scores old messages again."""

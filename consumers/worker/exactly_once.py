@@ -1,0 +1,110 @@
+"""Commits input offsets and their output in one transaction."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from ..kafka.errors import BrokerError, GroupMovedError, UnreachableError
+from ..kafka.interface import Batch, Cluster, Headers, Offsets, Transactor
+from .membership import Membership
+
+log = logging.getLogger(__name__)
+
+# An outage or a pause costs one or two. More in a row have a cause that will not pass.
+MAX_FAILURES = 5
+
+
+class ExactlyOnce:
+    """Every failure has one cure: abandon the transaction, and read again from the group's offsets.
+
+    That also settles a commit whose answer was lost. A new transactor of the same name ends the
+    old one's transaction either way, and the group's offsets then say which way it was.
+    """
+
+    def __init__(self, cluster: Cluster, member: Membership, topic: str) -> None:
+        self.producer = self
+        """For all output, so that one transaction covers it."""
+        self._cluster = cluster
+        self._member = member
+        self._topic = topic
+        # At once, so that a transaction left open by a crash stops holding up its readers.
+        self._transactor: Transactor | None = cluster.transactor(member.name)
+        self._rebalances = member.rebalances
+        self._pending = self._must_rewind = False
+        self._failures = 0
+        self._committed: Mapping[str, Offsets] = {}
+
+    def poll(self, timeout: float) -> Batch:
+        batch = self._member.poll(timeout)
+        if self._member.rebalances != self._rebalances:
+            self._rebalances = self._member.rebalances
+            # The batch may date from before the rebalance, or after.
+            self._must_rewind |= bool(batch)
+            if self._pending:
+                self._abandon()
+        if not self._must_rewind:
+            return batch
+        try:
+            self._transactor = self._transactor or self._cluster.transactor(self._member.name)
+            self._must_rewind = self._member.joining or not self._member.rewind()
+        except UnreachableError as error:
+            log.warning("Still trying: %s", error)
+        return Batch(self._topic)
+
+    def send(
+        self,
+        topic: str,
+        keys: Sequence[bytes | None],
+        values: Sequence[bytes],
+        headers: Headers = (),
+    ) -> None:
+        if self._transactor and not self._must_rewind:
+            self._pending = True
+            try:
+                self._transactor.send(topic, keys, values, headers)
+            except BrokerError as error:
+                self._fail(error)
+
+    def flush(self) -> None:
+        """Nothing is safe before `commit`, which flushes."""
+
+    def commit(self, others: Mapping[str, Offsets]) -> bool:
+        """Move the group past every batch polled so far, all of which must have been answered."""
+        if not self._transactor or self._must_rewind:
+            return False
+        # 1. Note how far the input has been answered, and as which member of which generation.
+        answered, ticket = self._member.positions(), self._member.ticket()
+        offsets = {topic: at for topic, at in {self._topic: answered, **others}.items() if at}
+        # 2. That generation must be the one that the input was read in.
+        if self._member.rebalances != self._rebalances or self._member.joining:
+            if self._pending:
+                self._abandon()
+            return False
+        # 3. Commit all or nothing. The broker refuses a generation that is over, so a zombie's
+        #    output is never seen.
+        if self._pending or (offsets and offsets != self._committed):
+            try:
+                self._transactor.commit(offsets, ticket)
+            except BrokerError as error:
+                self._fail(error)
+                return False
+            self._pending, self._failures, self._committed = False, 0, offsets
+        return True
+
+    def close(self) -> None:
+        if self._transactor:
+            self._transactor.close()
+            self._transactor = None
+
+    def _abandon(self) -> None:
+        self.close()
+        self._pending, self._must_rewind = False, True
+
+    def _fail(self, error: BrokerError) -> None:
+        self._abandon()
+        self._failures += not isinstance(error, GroupMovedError | UnreachableError)
+        if self._failures >= MAX_FAILURES:
+            raise BrokerError(
+                f"{MAX_FAILURES} transactions in a row failed, the last because {error}; "
+                "if batches are slow, raise -X transaction.timeout.ms"
+            ) from error
+        log.warning("A transaction failed, so its messages are read again: %s", error)
