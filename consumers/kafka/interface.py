@@ -50,6 +50,7 @@ class Batch:
             [self.keys[row] for row in rows],
             [self.values[row] for row in rows],
             lambda row: self.headers(rows[row]),
+            lambda row: self.milliseconds(rows[row]),
         )
 
 

@@ -14,12 +14,19 @@ def problems(cluster: Cluster, settings: WorkerSettings) -> Iterator[str]:
     """One line for each, with the way out."""
     inputs = [settings.labeled, settings.unlabeled]
     outputs = [settings.output, settings.dead_letter_topic, *settings.route_topics]
+    outputs += [settings.review] if settings.review else []
+    groups = [settings.group_id]
+    if settings.feedback:
+        inputs.append(settings.feedback.topic)
+        outputs.append(settings.labeled)
+        groups.append(f"{settings.group_id}.feedback")
     for name in dict.fromkeys(inputs + outputs):
         needed = [right for right, names in [("READ", inputs), ("WRITE", outputs)] if name in names]
         may_be_made = name not in inputs or settings.create_topics
         yield from _topic_problems(cluster, settings, name, needed, may_be_made)
-    if not cluster.may_join(settings.group_id):
-        yield f"no right to use the group {settings.group_id}; grant READ on it"
+    for group in groups:
+        if not cluster.may_join(group):
+            yield f"no right to use the group {group}; grant READ on it"
     if settings.exactly_once:
         try:
             cluster.transactor("streamnb-check").close()

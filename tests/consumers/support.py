@@ -4,7 +4,13 @@ import time
 import uuid
 from contextlib import closing
 
-from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    Producer,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
 REAL_CLIENTS = ["kafka-python", "confluent"]
@@ -60,6 +66,18 @@ class Broker:
     def end(self, topic):
         with closing(Consumer({**self.config, "group.id": "unused"})) as consumer:
             return consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
+
+    def written(self, topic):
+        """Like `end`, but with open transactions."""
+        settings = {"group.id": "unused", "isolation.level": "read_uncommitted"}
+        with closing(Consumer({**self.config, **settings})) as consumer:
+            return consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
+
+    def committed(self, group):
+        """A group's offsets by topic and partition, as lag tools read them."""
+        asked = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])
+        found = asked[group].result().topic_partitions
+        return {(each.topic, each.partition): each.offset for each in found}
 
     def members(self, group):
         return self.admin.describe_consumer_groups([group])[group].result().members

@@ -92,11 +92,11 @@ class Rig:
         return self._processes[-1]
 
     @contextmanager
-    def running(self, **settings):
+    def running(self, properties=PROPERTIES, **settings):
         """A caught-up worker in a thread, and a `wait_until` that raises the worker's errors."""
         topics = {"labeled": self.labeled, "unlabeled": self.unlabeled, "output": self.output}
         with (
-            closing(connect(self.broker.bootstrap, self.client, PROPERTIES)) as cluster,
+            closing(connect(self.broker.bootstrap, self.client, properties)) as cluster,
             ThreadPoolExecutor() as pool,
         ):
             worker = Worker(cluster, WorkerSettings(**{**topics, "state": self.state, **settings}))

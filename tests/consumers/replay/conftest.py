@@ -1,0 +1,1 @@
+from ..worker.conftest import rig  # noqa: F401

@@ -1,0 +1,131 @@
+"""With --exactly-once, a committed reader sees each message answered once, whatever goes wrong."""
+
+import signal
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from streamnb.consumers.kafka import connect
+from streamnb.consumers.kafka.confluent.transactor import ConfluentTransactor
+from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError
+from streamnb.consumers.kafka.kafka_python.transactor import KafkaPythonTransactor
+from streamnb.consumers.worker import exactly_once, loop
+from streamnb.consumers.worker.exactly_once import ExactlyOnce
+
+from ..support import PATIENCE, unique, wait_until
+from .rig import PROPERTIES, examples
+
+
+def ids(rig):
+    return Counter(each["id"] for each in rig.predictions())
+
+
+def once(count):
+    return Counter(f"m{number}" for number in range(count))
+
+
+def test_predictions_routes_letters_and_offsets_commit_together(rig, monkeypatch):
+    rig.label(examples(50))
+    for topic in (rig.labeled, rig.unlabeled):
+        rig.broker.write(topic, [b"bad"])
+    rig.ask(examples(20))
+    route = unique("route")
+    options = ["--exactly-once", "--route", f"spam={route}", "--default-route", route]
+
+    def crash(self, others):
+        if self._pending:
+            self._transactor.flush()
+            raise SystemExit(9)
+        return False
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ExactlyOnce, "commit", crash)
+        with pytest.raises(SystemExit):
+            rig.catch_up(*options)
+    wait_until(lambda: rig.broker.end(rig.output) > 20)  # Written, and aborted.
+    assert rig.predictions() == rig.dead_letters() == rig.broker.read(route) == []
+
+    assert rig.catch_up(*options) == 0
+    wait_until(lambda: len(rig.dead_letters()) >= 2 and rig.broker.read(route) and ids(rig))
+    assert ids(rig) == once(20)
+    assert (len(rig.broker.read(route)), len(rig.dead_letters())) == (20, 2)
+
+
+@pytest.mark.parametrize("did_commit", [False, True])
+def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_dropped(
+    rig, monkeypatch, did_commit
+):
+    kind = ConfluentTransactor if rig.client == "confluent" else KafkaPythonTransactor
+    commit, faults = kind.commit, [BrokerError("no answer")]
+
+    def commit_in_doubt(self, offsets, ticket):
+        has_fault = faults and offsets.get(rig.unlabeled, {}).get(0)
+        if did_commit or not has_fault:
+            commit(self, offsets, ticket)
+        if has_fault:
+            raise faults.pop()
+
+    monkeypatch.setattr(kind, "commit", commit_in_doubt)
+    rig.ask(examples(20))
+    with rig.running(exactly_once=True) as (_, until):
+        until(lambda: not faults)
+        rig.ask(examples(5, 20))
+        until(lambda: "m24" in ids(rig))
+    assert ids(rig) == once(25)
+
+
+def test_a_rebalance_in_mid_transaction_repeats_nothing(rig, monkeypatch):
+    rig.broker.grow(rig.unlabeled, 2)
+    for partition in range(2):
+        rig.ask(examples(10, 10 * partition), partition=partition)
+    monkeypatch.setattr(loop, "COMMIT_SECONDS", PATIENCE)
+    with rig.running(exactly_once=True) as (first, until):
+        until(lambda: first.counts.predictions == 20)
+        with rig.running(exactly_once=True, state=rig.folder / "other") as (second, _):
+            until(lambda: (first.counts.predictions, second.counts.predictions) == (30, 10))
+    monkeypatch.undo()
+    assert rig.catch_up("--exactly-once") == 0
+    wait_until(lambda: len(ids(rig)) == 20)
+    assert ids(rig) == once(20)
+
+
+def test_a_zombie_cannot_commit(rig):
+    rig.ask(examples(1))
+    output, group = rig.broker.create(rig.output), unique("group")
+    with (
+        closing(connect(rig.broker.bootstrap, rig.client, PROPERTIES)) as cluster,
+        closing(cluster.member(rig.unlabeled, group, "same")) as zombie,
+        closing(cluster.member(rig.unlabeled, group, "same")) as successor,
+        closing(cluster.transactor(unique("zombie"))) as transactor,
+    ):
+        zombie.join()
+        wait_until(lambda: zombie.poll(0.1))
+        transactor.send(output, [None], [b"{}"])
+        ticket = zombie.ticket()
+        successor.join()
+        wait_until(lambda: successor.poll(0.1))
+        with pytest.raises(GroupMovedError):
+            transactor.commit({rig.unlabeled: {0: 1}}, ticket)
+    assert rig.predictions() == []
+
+
+def test_a_restart_after_kill_9_waits_for_neither_session_nor_transaction(rig):
+    options = ["--exactly-once", "-X", "transaction.timeout.ms=200000"]
+    rig.ask(examples(30_000))
+    process = rig.spawn(*options)
+    wait_until(lambda: rig.broker.partitions(rig.output) and rig.broker.written(rig.output))
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    assert rig.catch_up(*options) == 0
+    wait_until(lambda: len(ids(rig)) == 30_000)
+    assert ids(rig) == once(30_000)
+
+
+def test_a_failure_that_does_not_pass_stops_the_worker(rig, monkeypatch, capfd):
+    monkeypatch.setattr(exactly_once, "MAX_FAILURES", 2)
+    rig.broker.create(rig.output, config={"max.message.bytes": "200"})
+    rig.ask([{"id": "x" * 500, "text": "a"}])
+    assert rig.catch_up("--exactly-once") == 1
+    assert "2 transactions in a row failed" in capfd.readouterr().err
+    assert rig.broker.committed(f"streamnb.{rig.output}").get((rig.unlabeled, 0), 0) == 0
