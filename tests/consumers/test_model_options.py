@@ -152,3 +152,14 @@ def test_explain_says_when_there_is_no_verdict_and_escapes_data(call):
     assert "\x1b" not in output
     assert "flat JSON object" in call("explain --features [1]")[2]
     assert call("explain")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "model", ["classifier", "multinomial", "bernoulli", "complement", "hybrid"]
+)
+def test_the_evidence_of_every_text_model_can_be_written(call, model):
+    call(f"learn text.jsonl --model {model}")
+    predicted = json.loads(call("predict --text prize --explain 100")[1])
+    assert predicted["evidence"] == json.loads(call("explain prize --json")[1])["evidence"] != []
+    why = json.loads(call("explain prize --json --top 0")[1])
+    assert why["prior"] + why["rest"] == pytest.approx(why["score"])
