@@ -16,6 +16,8 @@ _ORIGIN = re.compile(r"[^:]+:[0-9]+:[0-9]+")
 class Feedback(Example, gc=False):
     """A label without its message. Any text that it carries is ignored."""
 
+    text: Any = None
+    features: Any = None
     origin: Any = None
 
     def __post_init__(self) -> None:

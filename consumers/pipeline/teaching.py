@@ -10,7 +10,7 @@ from streamnb.errors import InputError
 from streamnb.models.base import Model
 from streamnb.models.correctable import Outcome, Receipt
 
-from ..records import Example, Rejection
+from ..records import Example, Rejection, as_string
 from .parts import in_parts, messages_of
 
 _OUTCOME_WORDS = {
@@ -56,7 +56,7 @@ def teach(model: Model, examples: Sequence[Example], *, watch: bool = False) -> 
         part = examples[at]
         messages, labels, weights = columns_of(model, part)
         automatic = [e.source is not None and str(e.source).lower() == "auto" for e in part]
-        ids = [example.id for example in part]
+        ids = [as_string(e.id) if type(e.id) is float else e.id for e in part]
         return model.label_many(messages, labels, ids, weights, automatic=automatic, watch=watch)
 
     lesson = Lesson([], [])

@@ -58,3 +58,9 @@ def test_inspect_shows_the_ceiling_and_the_horizon(learn, capsys, model, then):
     shown = json.loads(capsys.readouterr().out)
     assert (shown["memory_ceiling"], shown["at_the_ceiling"]) == (64_000_000, then)
     assert shown["ledger_horizon"] == pytest.approx(250_000, abs=1)
+
+
+@pytest.mark.parametrize(("number", "text"), [(1, "1"), (1.0, "1"), (1700.25, "1700.25")])
+def test_an_id_is_its_string_as_feedback_writes_it(learn, number, text):
+    first = {"id": number, "text": "hello", "label": "ham"}
+    assert learn("a.jsonl", [first, first | {"id": text, "label": "spam"}])[0] == {"spam": 1}

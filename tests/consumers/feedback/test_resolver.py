@@ -71,6 +71,7 @@ def test_a_label_keeps_its_details_and_takes_the_message_whole(make):
     [
         ({"id": "resent"}, "same"),
         ({"id": "resent", "origin": "https://example.com"}, "same"),
+        ({"id": "resent", "text": {"note": "wrong"}, "features": ["beta"]}, "same"),
         ({"id": "edited"}, "messages that differ"),
         ({"id": "edited", "origin": "in:0:2"}, "before"),
         ({"id": "in:0:2"}, "before"),
