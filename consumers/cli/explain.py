@@ -6,7 +6,7 @@ import click
 from streamnb.errors import InputError
 
 from ..records import Decoder, Record
-from .options import config_option, json_option, losses_from_config, state_option
+from .options import config_option, json_option, losses_from_config, option, state_option
 from .output import printable, show
 
 if TYPE_CHECKING:
@@ -23,9 +23,7 @@ _STATUS_NOTES = {
 @state_option
 @click.option("--features", metavar="JSON", help='Such as {"country": "NZ", "links": 3}.')
 @click.option("--label", help="Weigh this label, and not the likeliest.")
-@click.option(
-    "--top", type=click.IntRange(0), default=10, show_default=True, help="How much to list."
-)
+@option("--top", type=click.IntRange(0), default=10, show_default=True, help="How much to list.")
 @json_option
 @config_option
 def explain(

@@ -11,13 +11,7 @@ from streamnb.errors import SettingsError
 from ..kafka import CLIENTS, connect
 from ..kafka.interface import Cluster
 from ..kafka.properties import parse_properties
-from .options import option, together
-
-
-class _Property(click.types.StringParamType):
-    # Values may hold spaces, so STREAMNB_PROPERTY has one property a line.
-    envvar_list_splitter = "\n"
-
+from .options import Spaced, option, together
 
 bootstrap_option = option(
     "--bootstrap", required=True, metavar="HOST:PORT", help="A broker, or several with commas."
@@ -33,7 +27,7 @@ client_options = together(
         "-X",
         "--property",
         "properties",
-        type=_Property(),
+        type=Spaced(),
         multiple=True,
         metavar="KEY=VALUE",
         help="A Kafka property, such as security.protocol=SSL. Repeatable.",

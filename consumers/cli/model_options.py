@@ -10,7 +10,7 @@ import click
 import streamnb
 from streamnb.errors import SettingsError
 
-from .options import option, pairs, together
+from .options import Spaced, option, pairs, together
 
 if TYPE_CHECKING:
     from streamnb.models.base import Model
@@ -27,8 +27,16 @@ MODEL_HELP = (
 setting_options = together(
     option("--memory", metavar="SIZE", help="A ceiling on the model's size.  [default: 256MB]"),
     option("--half-life", type=int, metavar="LABELS", help="Forget by half over so many labels."),
-    option("--labels", multiple=True, metavar="A,B", help="The only labels to accept."),
-    option("--priors", multiple=True, metavar="A=0.9,B=0.1", help="Fix every class's share."),
+    option(
+        "--labels", type=Spaced(), multiple=True, metavar="A,B", help="The only labels to accept."
+    ),
+    option(
+        "--priors",
+        type=Spaced(),
+        multiple=True,
+        metavar="A=0.9,B=0.1",
+        help="Fix every class's share.",
+    ),
     option(
         "--categorical", multiple=True, metavar="NAME", help="A feature whose numbers are codes."
     ),
@@ -57,8 +65,8 @@ def _priors(values: tuple[str, ...]) -> dict[str, float]:
 
 
 def _sizes(text: str) -> int | list[int] | None:
-    """One size is the largest. The config file's [1, 2] arrives here as text too."""
-    if not (match := re.fullmatch(r"\[?(\d{1,3})(?:[-,] ?(\d{1,3}))?]?", text)):
+    """One size is the largest."""
+    if not (match := re.fullmatch(r"(\d{1,3})(?:[-,] ?(\d{1,3}))?", text)):
         raise SettingsError(f"{text!r} gives no sizes of n-grams; write them as in 1-2")
     return [int(match[1]), int(match[2])] if match[2] else int(match[1]) or None
 

@@ -2,7 +2,7 @@
 
 import functools
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import click
 
 from streamnb.errors import SettingsError
 
-from ..records import KEY_PATH, Fields
+from ..records import KEY_PATH, Fields, as_string
 
 if TYPE_CHECKING:
     from streamnb.decisions import LossTable
@@ -19,14 +19,9 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 TOPIC_TABLES = ("labeled", "unlabeled", "feedback")
 
-_FIELD_OPTIONS = (
-    "text_field",
-    "label_field",
-    "id_field",
-    "feature_field",
-    "label_map",
-    "value_format",
-)
+_REPEATABLE_FIELDS = ("text_field", "feature_field", "label_map")
+_FIELD_OPTIONS = (*_REPEATABLE_FIELDS, "label_field", "id_field", "value_format")
+_WITH_COMMAS = ("bootstrap", "ngrams", "char_ngrams")
 _VALUE_FORMATS = ("json", "text", "mail")
 
 
@@ -37,12 +32,20 @@ def option(*names: str, **details: Any) -> Decorator:
     return click.option(*names, envvar=variable, **details)
 
 
+class Spaced(click.types.StringParamType):
+    """For a repeatable option whose values hold spaces. Its variable has one value a line."""
+
+    envvar_list_splitter = "\n"
+
+
 def together(*decorators: Decorator) -> Decorator:
     return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
 
 
-def _config_key(parameter: click.Parameter) -> str:
-    return max(parameter.opts, key=len).lstrip("-").replace("-", "_")
+def _configurable(command: click.Command) -> dict[str, click.Parameter]:
+    """What has no variable, such as the text to predict, is for one call and not for a file."""
+    settable = (p for p in command.params if p.envvar and p.expose_value)
+    return {max(p.opts, key=len).lstrip("-").replace("-", "_"): p for p in settable}
 
 
 def _read_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -60,11 +63,11 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
             _refuse_unknown(table, _FIELD_OPTIONS, f"[{name}] of {path}")
     group = context.find_root().command
     commands = group.commands.values() if isinstance(group, click.Group) else [group]
-    _refuse_unknown(config, [_config_key(p) for c in commands for p in c.params], str(path))
+    _refuse_unknown(config, [key for c in commands for key in _configurable(c)], str(path))
     context.default_map = {
-        parameter.name: _as_list(config[key]) if parameter.multiple else config[key]
-        for parameter in context.command.params
-        if parameter.name and (key := _config_key(parameter)) in config
+        str(parameter.name): (_as_list if parameter.multiple else _as_text)(config[key], key)
+        for key, parameter in _configurable(context.command).items()
+        if key in config
     }
 
 
@@ -77,16 +80,34 @@ def _refuse_unknown(table: dict[str, Any], known: Iterable[str], where: str) -> 
         raise SettingsError(f"{where} sets {unknown[0]!r}, which is no option; check its spelling")
 
 
-def _as_list(value: Any) -> list[Any]:
+def _as_text(value: Any, key: str) -> str:
+    """A value of the config file as it would be typed, so that it meets the same checks."""
+    if isinstance(value, list) and key in _WITH_COMMAS:
+        return ",".join(_as_list(value, key))
+    if isinstance(value, dict | list):
+        raise SettingsError(f"the config file gives {key} a list or a table; give it one value")
+    return as_string(value)
+
+
+def _as_list(value: Any, key: str) -> list[str]:
     """A repeatable option may be one value, a list, or a table that stands for NAME=VALUE."""
     if isinstance(value, dict):
-        return [f"{name}={item}" for name, item in value.items()]
-    return list(value) if isinstance(value, list | tuple) else [value]
+        return [f"{name}={_as_text(item, key)}" for name, item in _dotted(value)]
+    return [_as_text(item, key) for item in (value if isinstance(value, list) else [value])]
+
+
+def _dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads a name such as linger.ms as a table within a table."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def pairs(values: Iterable[str], flag: str) -> dict[str, str]:
     """Split the NAME=VALUE arguments of a repeatable option."""
-    split = [str(value).partition("=") for value in values]
+    split = [value.partition("=") for value in values]
     if not all(name and sign for name, sign, _ in split):
         raise SettingsError(f"each {flag} needs the form NAME=VALUE")
     return {name: value for name, _, value in split}
@@ -110,15 +131,15 @@ def fields_from(options: dict[str, Any], topic: str) -> Fields:
     for name, value in context.meta.get(topic, {}).items():
         source = context.get_parameter_source(name)
         if source is None or source.name.startswith("DEFAULT"):
-            chosen[name] = value
-    features = [f if "=" in f else f"{f}={f}" for f in map(str, _as_list(chosen["feature_field"]))]
+            chosen[name] = (_as_list if name in _REPEATABLE_FIELDS else _as_text)(value, name)
+    features = [f if "=" in f else f"{f}={f}" for f in chosen["feature_field"]]
     labeled = topic != "unlabeled"
     return Fields(
-        text=tuple(map(str, _as_list(chosen["text_field"]))),
-        label=str(chosen["label_field"]) if labeled and chosen["label_field"] else None,
-        id=str(chosen["id_field"]) if chosen["id_field"] else None,
+        text=tuple(chosen["text_field"]),
+        label=(chosen["label_field"] or None) if labeled else None,
+        id=chosen["id_field"] or None,
         features=pairs(features, "--feature-field"),
-        label_map=pairs(_as_list(chosen["label_map"]), "--label-map") if labeled else {},
+        label_map=pairs(chosen["label_map"], "--label-map") if labeled else {},
         fixed_label=chosen.get("label") if labeled else None,
         value_format=_value_format(chosen, topic, context.meta.get(topic, {})),
     )
