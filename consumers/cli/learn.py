@@ -1,3 +1,4 @@
+import gc
 import logging
 from collections import Counter
 from pathlib import Path
@@ -43,6 +44,7 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
             )
         model = open_model(options, saved.model if saved else None)
         outcomes: Counter[Any] = Counter()
+        gc.freeze()  # Spares every later collection the objects of the imports.
         # A thread learns one batch while the next is read.
         for batch, lesson in overlapped(lambda batch: teach(model, batch.records), source):
             source.refuse(batch, lesson.rejected)

@@ -11,7 +11,7 @@ from streamnb.errors import InputError
 from ..charsets import detect_encoding, is_utf8
 from ..records import MAX_RECORD_BYTES
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Bytes that do not decode stay invalid in UTF-8, so that only their own row is refused.

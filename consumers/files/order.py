@@ -16,6 +16,7 @@ from ..records import as_string, folded
 from .reading import FileBatch, joined
 
 WINDOW_BYTES = 8 << 20
+_WINDOWS_IN_MEMORY = 2
 _RECORD_BYTES, _FEATURE_BYTES = 250, 60  # Beside the text.
 _PILE_BITS = 5
 _ENOUGH_CHANGES = 7  # Fewer missing changes than this can be chance.
@@ -55,7 +56,7 @@ class Runs:
 
     @property
     def are_mixed(self) -> bool:
-        return self._expected > 10 * _ENOUGH_CHANGES and not self.are_sorted
+        return self._changes >= _ENOUGH_CHANGES and not self.are_sorted
 
 
 def _size(batch: FileBatch) -> int:
@@ -136,10 +137,10 @@ def _taken(batch: FileBatch, places: Any) -> FileBatch:
 def _by_key(parts: Iterator[Keyed], bits: int) -> Iterator[FileBatch]:
     """A stable sort. What is too large is dealt into piles on disk by its next few bits."""
     held, size = [], 0
-    while size <= 2 * WINDOW_BYTES and (taken := list(islice(parts, 1))):
+    while size <= _WINDOWS_IN_MEMORY * WINDOW_BYTES and (taken := list(islice(parts, 1))):
         held += taken
         size += _size(taken[0][1])
-    if size <= 2 * WINDOW_BYTES:
+    if size <= _WINDOWS_IN_MEMORY * WINDOW_BYTES:
         if held:
             keys = np.concatenate([keys for keys, _ in held])
             yield _taken(joined([batch for _, batch in held]), np.argsort(keys, kind="stable"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from ..records import Decoded, Fields
@@ -61,6 +60,11 @@ def found_in(name: str, lines: Sequence[int], decoded: Decoded) -> Iterable[Foun
 
 def joined(batches: Sequence[FileBatch]) -> FileBatch:
     """One batch, without the cells."""
-    parts = ([batch[part] for batch in batches] for part in range(3))
-    names, lines, records = (list[Any](chain.from_iterable(part)) for part in parts)
+    names: list[str] = []
+    lines: list[int] = []
+    records: list[Any] = []
+    for batch in batches:
+        names += batch.names
+        lines += batch.lines
+        records += batch.records
     return FileBatch(names, lines, records)

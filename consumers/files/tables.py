@@ -139,7 +139,8 @@ class _Table:
             labels = [map(meanings.__getitem__, cells)]
         ids: Iterable[Any] = repeat(None, len(rows))
         if layout.id is not None:
-            ids = [cell or None for cell in map(str.strip, column(layout.id))]
+            ids = list(map(str.strip, column(layout.id)))
+            ids = ids if all(ids) else [cell or None for cell in ids]
         texts: Iterable[Any] = column(layout.text[0]) if layout.text else repeat(None)
         if len(layout.text) > 1:
             texts = map("\n".join, map(itemgetter(*layout.text), rows))
@@ -153,7 +154,9 @@ class _Table:
             features = map(dict, map(zip, repeat(list(layout.features)), values))
         extras = self._extras(rows) if labels and layout.extras else []
         records = list(map(self._type, ids, texts, features, *labels, *extras))
-        return FileBatch([self._name] * len(rows), lines, records, layout.columns, rows)
+        batch = FileBatch([self._name] * len(rows), lines, records)
+        # Only predictions show the cells again, and holding them slows learning.
+        return batch if labels else batch._replace(columns=layout.columns, cells=rows)
 
     def _label(self, cell: str) -> str | None:
         """None if it is missing, and "" to skip the row. As in JSON, 1.0 is the label 1."""
