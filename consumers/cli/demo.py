@@ -2,12 +2,13 @@ import logging
 import shlex
 import shutil
 import sys
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
+from .http_options import http_options, http_settings
 from .kafka_options import client_options, open_cluster
 from .options import config_option, option
 
@@ -17,20 +18,27 @@ Now try your own file, with one {{"text": "...", "label": "..."}} a line:
    {program} evaluate yours.jsonl
    {program} learn yours.jsonl --state model
    {program} predict --state model --text "Claim your free prize"
+
+Or watch a live stream in your browser, and label it, at http://127.0.0.1:8080/
+
+   {program} demo --http 8080
 """
 
 
 @click.command()
 @option("--bootstrap", metavar="HOST:PORT", help="Go through this broker, on new topics.")
+@http_options("Keep a stream flowing instead, and serve its live page here.")
 @client_options
 @config_option
 def demo(**options: Any) -> None:
     """Watch the worker learn, filter, stop and resume, on bundled messages."""
     from ..demo.stage import Stage
     from ..demo.story import tell
+    from ..demo.stream import flow
     from ..kafka.memory import MemoryCluster
 
     bootstrap, memory = options["bootstrap"], MemoryCluster()
+    http = http_settings(options)
     with ExitStack() as opened:
         worker_log = logging.getLogger("streamnb.consumers")
         opened.callback(worker_log.setLevel, worker_log.level)
@@ -38,10 +46,15 @@ def demo(**options: Any) -> None:
         stage = Stage(lambda: open_cluster(options) if bootstrap else nullcontext(memory), opened)
         where = f"Kafka at {bootstrap}" if bootstrap else "an in-memory stand-in for Kafka"
         _say(f"This demo runs the real worker on {where}.")
-        tell(stage, _say)
+        if http:
+            with suppress(KeyboardInterrupt):
+                flow(stage, http, _say)
+        else:
+            tell(stage, _say)
     if bootstrap:
         _say(f"\nThe topics {stage.prefix}.* are still on the broker, to read or delete.")
-    _say(_NEXT_STEPS.format(program=_program()))
+    if not http:
+        _say(_NEXT_STEPS.format(program=_program()))
 
 
 def _say(text: str) -> None:

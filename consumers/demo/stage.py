@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from ..http.settings import HttpSettings
 from ..kafka.errors import BrokerError
 from ..kafka.interface import Cluster
 from ..kafka.topics import ensure_topic
@@ -47,10 +48,20 @@ class Stage:
             reader.assign({0: 0})
 
     @contextmanager
-    def worker(self) -> Iterator[Worker]:
+    def worker(self, http: HttpSettings | None = None) -> Iterator[Worker]:
         """Run a new worker on a thread, with its own clients, and stop it as SIGTERM would."""
-        with self._open_cluster() as cluster, ThreadPoolExecutor(1) as thread:
+        with (
+            self._open_cluster() as cluster,
+            ExitStack() as opened,
+            ThreadPoolExecutor(1) as thread,
+        ):
             worker = Worker(cluster, self.settings)
+            if http:
+                from ..http.topics import serving_worker
+
+                self.url = opened.enter_context(
+                    serving_worker(worker, self.settings, cluster, http)
+                )
             self._running = thread.submit(worker.run)
             try:
                 self.wait_until(worker.caught_up.is_set)
@@ -73,11 +84,14 @@ class Stage:
         self.wait_until(has_all)
         return list(map(msgspec.json.decode, values))
 
+    def raise_failure(self) -> None:
+        if self._running.done():
+            self._running.result()
+
     def wait_until(self, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not condition():
-            if self._running.done():
-                self._running.result()  # Raises what ended the worker.
+            self.raise_failure()
             if time.monotonic() > deadline:
                 raise BrokerError("the demo's worker has stalled; check that the broker is up")
             time.sleep(_POLL_SECONDS)

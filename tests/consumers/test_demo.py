@@ -44,7 +44,7 @@ def test_in_process(capsys):
     assert main(["demo"]) == 0
     output = capsys.readouterr().out
     check_story(output)
-    assert len(output.splitlines()) <= 60
+    assert len(output.splitlines()) <= 64
 
 
 @pytest.mark.parametrize("client", ["kafka-python", "confluent"])
@@ -72,7 +72,9 @@ def test_the_suggested_commands_work(on_path, tmp_path):
         environment = os.environ | variables
         return subprocess.check_output(command, cwd=tmp_path, env=environment, encoding="latin-1")
 
-    commands = [shlex.split(line) for line in run(SCRIPT, "demo").strip().splitlines()[-3:]]
+    advice = run(SCRIPT, "demo").partition("Now try")[2].splitlines()
+    *commands, live = [shlex.split(line) for line in advice if line.startswith("   ")]
+    assert live == [commands[0][0], "demo", "--http", "8080"]
     assert list(tmp_path.iterdir()) == []
     assert {command[0] for command in commands} == {"streamnb" if on_path else str(SCRIPT)}
     bundled = files("streamnb.consumers.demo") / "messages.jsonl"

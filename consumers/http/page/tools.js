@@ -48,7 +48,8 @@ export function choices(classes, likeliest, choose, withKeys) {
   const buttons = names.map((name, place) =>
     make(
       "button",
-      { type: "button", value: name, onclick: () => choose(name) },
+      // The second click of a double click would land on the next message.
+      { type: "button", value: name, onclick: (event) => event.detail > 1 || choose(name) },
       withKeys ? make("kbd", {}, place + 1) : "",
       make("bdi", {}, name),
       withKeys && chances.has(name) ? make("small", {}, ` ${percent(chances.get(name), 0)}`) : "",

@@ -6,7 +6,7 @@ from streamnb.consumers.http import service
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.errors import DeliveryError
 from streamnb.consumers.kafka.memory import MemoryCluster, _Producer
-from streamnb.consumers.worker.predictor import Predictor
+from streamnb.consumers.worker.learner import Learner
 
 from ..support import PATIENCE, unique, wait_until
 from ..worker.rig import encoded
@@ -43,7 +43,7 @@ def test_health_fails_while_the_loop_is_stuck(tmp_path, monkeypatch):
     cluster, freed = MemoryCluster(), threading.Event()
     with http_worker(cluster, tmp_path) as (_, _, http):
         monkeypatch.setattr(service, "STUCK_SECONDS", 0.3)
-        monkeypatch.setattr(Predictor, "commit", lambda _: freed.wait(PATIENCE))
+        monkeypatch.setattr(Learner, "step", lambda *_: freed.wait(PATIENCE))
         wait_until(lambda: http.get("/healthz").status == 503 and http.metric("healthy") == 0)
         freed.set()
         wait_until(lambda: http.get("/healthz").status == 200)
@@ -73,3 +73,11 @@ def test_run_serves_logs_json_and_stops_cleanly(bootstrap, tmp_path):
     assert process.returncode == 0
     assert entries[-1].keys() == {"time", "level", "logger", "message"}
     assert entries[-1]["message"].startswith("Stopped at")
+
+
+def test_the_demo_keeps_a_stream_flowing_until_interrupted():
+    with spawned("demo") as (process, http):
+        wait_until(lambda: (http.metric("predictions_total", status="ok") or 0) > 10)
+        wait_until(lambda: http.get("/status").json["uncertain"])
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE) == 0
