@@ -6,6 +6,7 @@ import platform
 from importlib.metadata import version
 
 from . import accuracy, data, files, library
+from .http import serving
 from .kafka import latency, throughput
 from .plan import FULL, QUICK
 
@@ -15,6 +16,7 @@ SECTIONS = {
     "kafka": (throughput.run, ["sms", "mail"]),
     "feedback": (latency.run, ["sms"]),
     "files": (files.run, ["sms"]),
+    "http": (serving.run, ["sms"]),
     "accuracy": (accuracy.run, data.TEXT_SETS + data.TABLE_SETS),
 }
 PACKAGES = ["streamnb", "river", "scikit-learn", "vowpalwabbit", "kafka-python", "confluent-kafka"]

@@ -11,6 +11,7 @@ class Plan(NamedTuple):
     topic_bytes: int
     watch_seconds: float  # The longest that one program's output topic is watched.
     file_rows: int  # Memory is also measured on ten times as many.
+    rounds: int  # Of two rates that are too close to compare from one run each.
 
 
 FULL = Plan(
@@ -21,6 +22,7 @@ FULL = Plan(
     topic_bytes=250_000_000,
     watch_seconds=5,
     file_rows=1_000_000,
+    rounds=5,
 )
 QUICK = Plan(
     records=500,
@@ -30,4 +32,5 @@ QUICK = Plan(
     topic_bytes=10_000_000,
     watch_seconds=0.5,
     file_rows=2000,
+    rounds=1,
 )

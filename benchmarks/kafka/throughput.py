@@ -49,8 +49,8 @@ def _compare(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
     cut = len(data.labels) * 4 // 5
     training = data.part(slice(cut))
     with (
-        topics.new(_labeled(training)) as labeled,
-        topics.new(_unlabeled(data.messages[cut:], plan)) as source,
+        topics.new(labeled_values(training)) as labeled,
+        topics.new(unlabeled_values(data.messages[cut:], plan)) as source,
     ):
 
         def measure(client: str, model: str) -> Speed | None:
@@ -83,12 +83,12 @@ def _compare(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
                 yield [data.name, client, model, *speed_cells(speed, speeds["streamnb"])]
 
 
-def _labeled(data: DataSet) -> Iterator[bytes]:
+def labeled_values(data: DataSet) -> Iterator[bytes]:
     for number, (text, label) in enumerate(zip(data.messages, data.labels, strict=True)):
         yield msgspec.json.encode({"id": f"l{number}", "text": text, "label": label})
 
 
-def _unlabeled(texts: Sequence[str], plan: Plan) -> Iterator[bytes]:
+def unlabeled_values(texts: Sequence[str], plan: Plan) -> Iterator[bytes]:
     room = plan.topic_bytes
     for number, text in zip(range(plan.topic_records), itertools.cycle(texts)):
         value = msgspec.json.encode({"id": f"m{number}", "text": text})

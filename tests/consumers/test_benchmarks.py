@@ -49,6 +49,12 @@ def test_every_kafka_program_writes_comparable_predictions(bootstrap):
     assert {row[1] for row in rows} == {"streamnb", "river", "scikit-learn", "VW", "no model"}
 
 
+def test_the_http_server_is_timed(bootstrap):
+    speeds, _ = table_rows("http", STREAMNB_TEST_BOOTSTRAP=bootstrap)
+    median, p99, longest = map(float, speeds[:3])
+    assert 0 < median <= p99 <= longest
+
+
 def test_the_steady_rate_leaves_out_the_start_and_the_end():
     start = [Sample(10, 3.0, 3.0), Sample(50, 9.0, 4.0)]
     steady = [Sample(n, 10 + n / 500, 5 + n / 2000) for n in range(200, 1000, 100)]
