@@ -37,8 +37,8 @@ class QualityWatch:
         self._count(lesson)
         for receipt in lesson.receipts:
             if len(receipt.hits):
-                self._measure(~receipt.hits, receipt.chances)
                 self._detect((~receipt.hits).astype(float).tolist())
+                self._measure(~receipt.hits, receipt.chances)
 
     def _count(self, lesson: Lesson) -> None:
         for outcome, more in lesson.outcomes.items():
@@ -56,14 +56,17 @@ class QualityWatch:
 
     def _detect(self, misses: list[float]) -> None:
         detector = self._detector
-        for miss in misses:
+        for seen, miss in enumerate(misses, 1):
             before = detector.estimation
             detector.update(miss)
             # On a change, the detector keeps only what came after it. A falling error is learning.
             if detector.drift_detected and detector.estimation > before:
                 self._counts.drift_alarms += 1
+                # What it keeps may still be mostly old, and would hide how large the rise is.
+                span = min(int(detector.width), RECENT_LABELS)
+                latest = np.append(self._recent[0], misses[:seen])[-span:]
                 log.warning(
-                    "Drift: the error on new labels rose from %.1f%% to %.1f%%. The model keeps "
-                    "what it knows, and goes on learning.",
-                    *(100 * before, 100 * detector.estimation),
+                    "Drift: the error on new labels rose from %.1f%%, and is %.1f%% over the "
+                    "latest %d. The model keeps what it knows, and goes on learning.",
+                    *(100 * before, 100 * latest.mean(), len(latest)),
                 )

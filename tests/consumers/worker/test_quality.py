@@ -2,19 +2,22 @@ import json
 import logging
 import math
 import random
+import re
 
+import numpy as np
 import pytest
 
 import streamnb
 from streamnb.consumers.kafka.interface import Batch
 from streamnb.consumers.kafka.memory import MemoryCluster
 from streamnb.consumers.pipeline.predicting import Prediction
-from streamnb.consumers.pipeline.teaching import teach
+from streamnb.consumers.pipeline.teaching import Lesson, teach
 from streamnb.consumers.records import Example, Fields
 from streamnb.consumers.worker.counts import Counts
 from streamnb.consumers.worker.decoding import BatchDecoder
 from streamnb.consumers.worker.quality import QualityWatch
 from streamnb.consumers.worker.review import Reviewer
+from streamnb.models.correctable import Receipt
 
 from .rig import encoded, examples
 
@@ -42,6 +45,15 @@ def test_an_alarm_comes_when_the_error_rises_and_not_when_it_falls(caplog):
     learn(examples(5000, 5000))
     assert (counts.drift_alarms, counts.recent_error < 0.1) == (alarms, True)
     assert sum(model.class_weights.values()) == 10_000
+
+
+def test_an_alarm_tells_the_size_of_a_small_rise_after_a_long_calm(caplog):
+    hits = np.concatenate([np.arange(100_000) % 10 > 0, np.arange(20_000) % 8 > 0])
+    watch = QualityWatch(Counts())
+    for part in np.split(hits, 400):
+        watch.note(Lesson([], [Receipt(np.zeros(0, int), np.ones(len(part)), part)]))
+    before, now = re.search(r"from (\S+)%, and is (\S+)%", caplog.text).groups()
+    assert (float(before), float(now)) == (pytest.approx(10, abs=0.3), 12.5)
 
 
 def test_recent_figures_are_those_of_predicting_and_then_learning(caplog):
