@@ -1,19 +1,12 @@
 """What feature kernels read their settings from, and what they write into."""
 
-import secrets
 from typing import NamedTuple
 
-import numpy as np
-
-from streamnb.features.keys import Key
-from streamnb.jit import Array, at, inline, routine, signed
+from streamnb.features.keys import Key, place
+from streamnb.jit import Array, at, inline, routine
 
 # What a number in a dict or matrix means. CATEGORICAL precedes each value with its field's key.
 BINNED, COUNTED, MEASURED, CATEGORICAL = range(4)
-
-# Places keys in hash tables. It never changes a result, and being secret it keeps crafted
-# keys from piling up in one place.
-SALT = secrets.randbits(63) | 1
 
 
 class Reading(NamedTuple):
@@ -74,30 +67,31 @@ def contains(sorted_keys: Array, key: Key) -> bool:
 @inline
 def slots_for(features: int) -> int:
     """How many slots `merge_repeats` needs: sparse, so that collisions are rare."""
-    return 4 * features + 8
+    return 3 * features + 8
 
 
 @routine
-def merge_repeats(out: Output, start: int, stop: int, slots: Array, salt: int) -> int:
-    """Keep the first of each key in `start:stop`, with the sum of its values. Returns the end."""
+def merge_repeats(out: Output, start: int, stop: int, seen: Array, salt: int, sums: bool) -> int:
+    """Keep the first of each key in `start:stop`, with the sum of its values if `sums`. Returns
+    the new end. `seen` is a hash set, and beside it the place of each of its keys."""
     size = slots_for(stop - start)
     for slot in range(size):
-        slots[at(slot)] = -1
+        seen[0, at(slot)] = 0
     kept = start
     for position in range(start, stop):
-        key, value = out.keys[at(position)], out.values[at(position)]
-        out.keys[at(kept)] = key
-        out.values[at(kept)] = 0.0
-        slot = signed(((key * np.uint64(salt)) >> np.uint64(32)) * np.uint64(size) >> np.uint64(32))
-        while True:  # An empty slot stands for `kept`, so new and repeated keys take one path.
-            first = kept if slots[at(slot)] < 0 else slots[at(slot)]
-            if out.keys[at(first)] == key:
-                break
+        key = out.keys[at(position)]
+        slot = place(key, salt, size)
+        # New and repeated keys take one path, as the processor cannot guess which is next.
+        while min(seen[0, at(slot)], seen[0, at(slot)] ^ key):
             slot = slot + 1 if slot + 1 < size else 0
-        slots[at(slot)] = first
-        out.values[at(first)] += value
+        is_new = seen[0, at(slot)] == 0
+        seen[0, at(slot)] = out.keys[at(kept)] = key
+        if sums:
+            value, out.values[at(kept)] = out.values[at(position)], 0.0
+            first = seen[1, at(slot)] = at(kept) if is_new else seen[1, at(slot)]
+            out.values[first] += value
         if len(out.spans):
             for column in range(3):
                 out.spans[kept, column] = out.spans[position, column]
-        kept += first == kept
+        kept += is_new
     return kept

@@ -126,10 +126,10 @@ def extract(
     )
     ends = np.zeros(len(starts), np.int64)
     room = starts[-1] - starts[0] + 64  # Enough for text. Numbers and n-grams may need more.
+    seen = np.empty((2, 0), np.uint64)
     while True:
         spans = np.zeros((room if explain else 0, 3), np.int32)
         out = Output(np.empty(room, np.uint64), np.empty(room, np.float64), spans)
-        slots = np.empty(slots_for(room), np.int32)
         count = 0
         for message in range(len(starts) - 1):
             count = _emit_message(reading, data, starts[message], scratch, out, count)
@@ -137,7 +137,10 @@ def extract(
                 break
             if len(reading.dictionary):
                 count = _keep_dictionary(reading.dictionary, out, ends[message], count)
-            count = ends[message + 1] = merge_repeats(out, ends[message], count, slots, salt)
+            if seen.shape[1] < slots_for(count - ends[message]):
+                seen = np.empty((2, 2 * slots_for(count - ends[message])), np.uint64)
+            count = merge_repeats(out, ends[message], count, seen, salt, reading.numbers != BINNED)
+            ends[message + 1] = count
         else:
             return out.keys, out.values, ends, spans
         room = max(4 * room, count + 2)

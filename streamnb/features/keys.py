@@ -3,6 +3,7 @@
 Keys are part of the model file format. Tests pin their values.
 """
 
+import secrets
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ Key = Any  # numpy.uint64, whose arithmetic wraps around
 WORD, PREFIX, PHRASE, DIGITS, FRAGMENT, HOST, CATEGORY, NUMBER = range(8)
 
 SEED = np.uint64(0x243F6A8885A308D3)
+
+# Places keys in hash tables. It never changes a result, and being secret it keeps crafted
+# keys from piling up in one place.
+SALT = secrets.randbits(63) | 1
+
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
 _KIND_BITS = np.uint64(7)
@@ -46,3 +52,9 @@ def finish(state: Key, kind: int) -> Key:
 @inline
 def kind_of(key: Key) -> int:
     return signed(key & _KIND_BITS)
+
+
+@inline
+def place(key: Key, salt: int, slots: int) -> int:
+    """Where a hash table starts to look for a key."""
+    return signed(((key * np.uint64(salt)) >> _HALF) * np.uint64(slots) >> _HALF)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from streamnb.errors import SettingsError
-from streamnb.features.buffers import SALT, Reading
+from streamnb.features.buffers import Reading
 from streamnb.features.extraction import extract
 from streamnb.features.fields import hash_names
+from streamnb.features.keys import SALT
 from streamnb.features.packing import pack
 from streamnb.jit import Array
 from streamnb.settings import MAX_NGRAM

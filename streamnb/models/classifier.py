@@ -10,7 +10,6 @@ from streamnb.features.extraction import Features
 from streamnb.features.reader import Reader
 from streamnb.jit import Array
 from streamnb.models import correction, recipe
-from streamnb.models.counted import once
 from streamnb.models.sparse import SparseModel
 from streamnb.models.state import Sections, View
 from streamnb.settings import DEFAULT_MEMORY, names
@@ -128,7 +127,6 @@ class Classifier(SparseModel):
         return parts, bias + view.log_prior[label] - view.log_prior[rival]
 
     def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
-        features = Features(*once(features))
         super()._unlearn(features, label, weight, clock)
         totals = self._classes.totals
         if totals[LABELS, label]:

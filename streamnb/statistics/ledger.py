@@ -6,7 +6,6 @@ import numpy as np
 
 from streamnb.errors import DamagedFileError
 from streamnb.features import keys
-from streamnb.features.buffers import SALT
 from streamnb.jit import Array, at, inline, kernel, prefetch, signed
 from streamnb.storage.container import Section
 
@@ -40,14 +39,8 @@ class Verdicts(NamedTuple):
 
 
 @inline
-def _home(slots: Array, key: keys.Key, salt: int) -> int:
-    half = np.uint64(32)
-    return signed(((key * np.uint64(salt)) >> half) * np.uint64(len(slots)) >> half)
-
-
-@inline
 def _slot(entries: Array, slots: Array, key: keys.Key, salt: int) -> int:
-    slot = _home(slots, key, salt)
+    slot = keys.place(key, salt, len(slots))
     while slots[at(slot)] and entries[at(slots[at(slot)] - 1)].key != key:
         slot = slot + 1 if slot + 1 < len(slots) else 0
     return slot
@@ -56,7 +49,10 @@ def _slot(entries: Array, slots: Array, key: keys.Key, salt: int) -> int:
 @kernel
 def _index(entries: Array, slots: Array, salt: int) -> None:
     for number in range(len(entries)):
-        prefetch(slots, _home(slots, entries[min(number + _LOOKAHEAD, len(entries) - 1)].key, salt))
+        prefetch(
+            slots,
+            keys.place(entries[min(number + _LOOKAHEAD, len(entries) - 1)].key, salt, len(slots)),
+        )
         slots[_slot(entries, slots, entries[number].key, salt)] = number + 1
 
 
@@ -68,7 +64,10 @@ def _judge(
     entries, and the model's clock."""
     number, used, clock = progress
     while number < len(labels.keys) and (used < len(entries) or not labels.keys[number]):
-        prefetch(slots, _home(slots, labels.keys[min(number + _LOOKAHEAD, len(out[0]) - 1)], salt))
+        prefetch(
+            slots,
+            keys.place(labels.keys[min(number + _LOOKAHEAD, len(out[0]) - 1)], salt, len(slots)),
+        )
         key, label, weight = labels.keys[number], labels.classes[number], labels.weights[number]
         automatic, learned_at = signed(labels.automatic[number]), clock
         outcome, worth_noting = UNKNOWN if label == NO_LABEL else LEARNED, key != 0
@@ -124,7 +123,7 @@ class Ledger:
         out = Verdicts(*(np.zeros(size, kind) for kind in ("i1", "i8", "f8", "i8")))
         progress = np.array([0, self._used, clock])
         while True:
-            _judge(self._entries, self._slots, SALT, labels, out, progress)
+            _judge(self._entries, self._slots, keys.SALT, labels, out, progress)
             self._used = int(progress[1])
             if progress[0] == size:
                 return out
@@ -175,4 +174,4 @@ class Ledger:
 
     def _reindex(self) -> None:
         self._slots = np.zeros(2 * len(self._entries) + 1, np.uint32)
-        _index(self.entries, self._slots, SALT)
+        _index(self.entries, self._slots, keys.SALT)

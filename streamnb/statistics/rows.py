@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamnb.features.keys import Key
+from streamnb.features.keys import Key, place
 from streamnb.jit import Array, at, inline, prefetch, routine, signed
 
 _HEADER = {
@@ -50,7 +50,7 @@ class Rows(NamedTuple):
 
 @inline
 def home(rows: Rows, key: Key) -> Key:
-    return ((key * np.uint64(rows.state[SALT])) >> _HALF) * np.uint64(len(rows.slots)) >> _HALF
+    return at(place(key, rows.state[SALT], len(rows.slots)))
 
 
 @inline

@@ -3,13 +3,13 @@
 import numpy as np
 
 from streamnb.errors import DamagedFileError
-from streamnb.features.buffers import SALT
+from streamnb.features.keys import SALT
 from streamnb.jit import Array
 from streamnb.statistics import walks
 from streamnb.statistics.rows import CELL, MOST, ROWS, USED, Rows
 from streamnb.storage.container import Section
 
-_SMALL = 1 << 14
+_SMALL = 60_000
 _INDEX_GROWTH = 3
 # Rows take at least two cells, so two slots for three cells keep a quarter of the index free.
 _SLOTS_PER_CELL = 2 / 3

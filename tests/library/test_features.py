@@ -2,7 +2,6 @@ import hashlib
 import random
 import re
 import unicodedata
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -24,7 +23,7 @@ SPACED = re.compile(r"([^\w\u0301\u0323])\w\1", re.DOTALL)
 @given(plain_texts)
 def test_the_recipe_matches_its_twin(text):
     assume(not SPACED.search(twins.fold(text)))
-    assert features_of(text) == twins.recipe_keys(text)
+    assert list(features_of(text)) == list(twins.recipe_keys(text))
 
 
 @given(plain_texts, st.integers(1, 3), st.integers(1, 4))
@@ -41,7 +40,7 @@ values = numbers | st.text(max_size=300) | st.booleans() | st.none() | st.just(f
 @given(st.dictionaries(st.text("abé字", max_size=40) | st.integers(-300, 2**62), values))
 def test_fields_match_their_twin(message):
     expected = [key for name, value in message.items() for key in twins.field_keys(name, value)]
-    assert features_of(message) == Counter(expected)
+    assert features_of(message).keys() == set(expected)
 
 
 @given(st.lists(st.sampled_from(["&", "#", "x", ";", "65", "eacute", "amp", "b", " "])))
