@@ -1,5 +1,6 @@
 """Readable evidence for a verdict."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
@@ -114,4 +115,7 @@ class _Namer:
             return first, last + 1
         if field not in self._places:  # How many characters have begun at each byte.
             self._places[field] = np.cumsum(np.frombuffer(text.encode(), np.uint8) >> 6 != 2)
-        return int(self._places[field][first]) - 1, int(self._places[field][last])
+        stop = int(self._places[field][last])
+        while stop < len(text) and unicodedata.category(text[stop]).startswith("M"):
+            stop += 1
+        return int(self._places[field][first]) - 1, stop

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from streamnb.jit import Array
 from streamnb.models.base import Model
@@ -26,8 +26,17 @@ class StreamNBClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, model: Model | None = None) -> None:
         self.model = model
 
+    def set_params(self, **params: Any) -> Self:
+        """`model__alpha` and the like set the model's own settings, as grid searches expect."""
+        own = {name.removeprefix("model__"): params.pop(name) for name in [*params] if "__" in name}
+        super().set_params(**params)
+        if own:
+            self.model = (self.model or Classifier()).clone(own)
+        return self
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from nothing. Rows go in a fixed random order, as data sets are often sorted."""
+        check_consistent_length(X, y, sample_weight)
         self.__dict__.pop("model_", None)
         order = np.random.default_rng(0).permutation(len(y))
         weights = None if sample_weight is None else np.asarray(sample_weight)[order]

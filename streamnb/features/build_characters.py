@@ -26,9 +26,13 @@ _UNSPACED = [
     "Khmer",
     "Myanmar",
 ]
+# Lines, strokes and frames around letters, and Arabic stretching, hide words as ignorables do.
+_DECORATIONS = r"\u0305\u0332-\u0338\u033f\u0488\u0489\u0640\u20d0-\u20f0"
+_FANCY_LETTER = regex.compile(
+    r"(?:NEGATIVE (?:CIRCLED|SQUARED) LATIN CAPITAL LETTER|LATIN LETTER SMALL CAPITAL) ([A-Z])"
+)
 _KINDS = [
-    # Blank braille, underlines and strokes through letters hide words as well as ignorables do.
-    (characters.INVISIBLE, r"[\p{Default_Ignorable_Code_Point}\p{Cf}\u0332\u0335-\u0337\u0640]"),
+    (characters.INVISIBLE, rf"[\p{{Default_Ignorable_Code_Point}}\p{{Cf}}{_DECORATIONS}]"),
     (characters.SPACE, r"[\p{White_Space}\p{Cc}\u2800]"),
     (characters.MARK, r"[\p{M}\p{Hangul_Syllable_Type=V}\p{Hangul_Syllable_Type=T}]"),
     (characters.DIGIT, r"\p{Nd}"),
@@ -48,7 +52,9 @@ def kind_of(character: str) -> int:
 
 def fold(character: str) -> str:
     """Compatibility decomposition, case folding and simplified Chinese, until nothing changes."""
-    folded = unicodedata2.normalize("NFKD", character).casefold()
+    if fancy := _FANCY_LETTER.fullmatch(unicodedata2.name(character, "")):
+        return str(fancy[1]).lower()
+    folded = unicodedata2.normalize("NFKD", character).casefold().replace("i\u0307", "i")
     if _HAN.match(folded):
         folded = "".join(map(_SIMPLIFIER.convert, folded))
     return character if folded == character else "".join(map(fold, folded))
@@ -67,7 +73,7 @@ def latin_lookalike(character: str) -> int:
 
 def entry_of(folded: str, original: str) -> int:
     kind = kind_of(folded)
-    foreign = kind == characters.LETTER and not folded.isascii()
+    foreign = kind == characters.LETTER and not folded.isascii() and folded != "ı"  # Turkish
     lookalike = (latin_lookalike(original) or latin_lookalike(folded)) if foreign else 0
     return ord(folded) | kind << characters.KIND_SHIFT | lookalike << characters.LOOKALIKE_SHIFT
 

@@ -23,7 +23,7 @@ SOLO = 2  # A token by itself: Han, kana, a Hangul syllable, a Thai consonant.
 SYMBOL = 3  # Emoji, currency and the like.
 PUNCTUATION = 4
 SPACE = 5
-MARK = 6  # Joins the character before it.
+MARK = 6  # Merges into the character before it.
 INVISIBLE = 7
 EXPANDS = 8  # The code point field is where its entries start, past CODE_POINTS. Zero ends them.
 

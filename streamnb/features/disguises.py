@@ -1,78 +1,81 @@
 """Undoes the tricks that hide a word from a filter: look-alike letters and spacing out."""
 
+import numpy as np
+
 from streamnb.features.characters import (
+    CODE_POINTS,
     LETTER,
     LOOKALIKE_MASK,
     LOOKALIKE_SHIFT,
-    MARK,
     SOLO,
     SPACE,
-    SYMBOL,
 )
 from streamnb.features.folding import ENTRY_MASK, code, kind
 from streamnb.jit import Array, at, inline, routine
+
+# The alphabet, with each letter that has one replaced by its Cyrillic double.
+_AS_CYRILLIC = np.array([ord(letter) for letter in "авсdеfgніjкlмnорqrsтuvwхуz"])
 
 # Fewer spaced characters than these are more likely an abbreviation or a list.
 _SPACED_SOLOS = 3
 _SPACED_LETTERS = 4
 _BLOCK = 32
-LOOK_BEYOND = _BLOCK + 4  # `close_up` needs this much room after the text.
+LOOK_BEYOND = _BLOCK + 5  # `close_up` needs this much room after the text.
 
 
 @routine
-def restore_latin(characters: Array, count: int) -> None:
-    """Respell words that mix Latin letters with look-alikes and nothing else.
-
-    A word of another script has no Latin letter, so real Russian stays Russian.
-    """
+def restore_script(characters: Array, count: int) -> None:
+    """Respell words that mix Latin letters with others: in Latin if all the others pass for it,
+    and else in Cyrillic if they are that. Without a Latin letter, Russian stays Russian."""
     stop = 0
     while stop < count:
         start = stop
-        latin = foreign = False
-        while stop < count and kind(characters[stop]) in (LETTER, MARK):
-            letter = characters[stop]
-            latin |= code(letter) < 0x80
-            foreign |= (
-                kind(letter) == LETTER and code(letter) > 0x7F and not letter & LOOKALIKE_MASK
-            )
+        latin = foreign = cyrillic = False
+        while stop < count and kind(characters[stop]) == LETTER:
+            point = code(characters[stop])
+            latin |= point < 0x80
+            if 0x80 <= point < CODE_POINTS and not characters[stop] & LOOKALIKE_MASK:
+                foreign, cyrillic = True, 0x400 <= point < 0x530
             stop += 1
-        if latin and not foreign:
-            for position in range(start, stop):
-                place = (characters[position] & LOOKALIKE_MASK) >> LOOKALIKE_SHIFT
-                if place:
-                    characters[position] = (characters[position] & ~ENTRY_MASK) | (0x60 + place)
+        for position in range(start, stop if latin else start):
+            point = code(characters[position])
+            place = (characters[position] & LOOKALIKE_MASK) >> LOOKALIKE_SHIFT
+            if place and not foreign:
+                point = ord("a") + place - 1
+            elif cyrillic and point < 0x80:
+                point = _AS_CYRILLIC[point - ord("a")]
+            characters[position] = (characters[position] & ~ENTRY_MASK) | point
         stop += 1
 
 
 @inline
-def _alternates(characters: Array, position: int) -> bool:
-    """Whether a separator at `position` comes again after one character of an unspaced script,
-    or twice again, each time after one character of a word."""
-    separator, between = characters[at(position)], kind(characters[at(position + 1)])
-    thrice = code(separator) == code(characters[at(position + 4)])
-    return bool(
-        (code(separator) == code(characters[at(position + 2)]))
-        & (kind(separator) >= SYMBOL)
-        & (kind(separator) <= SPACE)
-        & ((between == SOLO) | (thrice & (between < SOLO)))
-    )
+def _separates(characters: Array, position: int) -> bool:
+    return bool(kind(characters[at(position)]) > SOLO)
 
 
 @inline
-def _spaced_run(characters: Array, count: int, seed: int, floor: int) -> tuple[int, int]:
-    """The first and last character of the run in which the separator at `seed` alternates."""
-    separator = code(characters[seed])
-    first, last = seed + 1, seed + 1
-    while first - 2 >= floor and code(characters[first - 1]) == separator:
-        first -= 2
-    while last + 2 < count and code(characters[last + 1]) == separator:
-        last += 2
-    # The end of a longer word is no part of the run.
-    if first > floor and max(kind(characters[first]), kind(characters[first - 1])) < SOLO:
-        first += 2
-    if last + 1 < count and max(kind(characters[last]), kind(characters[last + 1])) < SOLO:
-        last -= 2
-    return first, last
+def _alternates(characters: Array, position: int) -> bool:
+    """Whether separators enclose one character of an unspaced script, or two letters in turn."""
+    between, after = kind(characters[at(position + 1)]), kind(characters[at(position + 3)])
+    letters = (between == LETTER) & (after <= SOLO) & _separates(characters, position + 4)
+    enclosed = _separates(characters, position) & _separates(characters, position + 2)
+    return bool(enclosed & ((between == SOLO) | letters))
+
+
+@inline
+def _run_end(characters: Array, position: int, step: int, limit: int) -> int:
+    """The last character, going by `step` towards `limit`, that separators set apart."""
+    separator, end = code(characters[position + step]), position
+    while step * (limit - position) >= 2 and _separates(characters, position + step):
+        position += 2 * step
+        in_word = position != limit and (
+            max(kind(characters[position]), kind(characters[position + step])) < SOLO
+        )
+        if in_word:  # The edge of a longer word is no part of the run.
+            break
+        if not _separates(characters, position) or code(characters[position - step]) == separator:
+            end = position
+    return end
 
 
 @inline
@@ -84,10 +87,32 @@ def _is_disguise(characters: Array, first: int, last: int) -> bool:
     return solos >= _SPACED_SOLOS or letters >= _SPACED_LETTERS
 
 
+@inline
+def _copy_closed(characters: Array, first: int, last: int, target: int) -> int:
+    """Copy a run without its separators. Spaces among other separators part words, and stay."""
+    spaces = 0
+    for position in range(first + 1, last, 2):
+        spaces += kind(characters[position]) == SPACE
+    for position in range(first, last + 1):
+        parts_words = kind(characters[position]) == SPACE and 4 * spaces <= last - first
+        if (position - first) % 2 == 0 or parts_words:
+            characters[target] = characters[position]
+            target += 1
+    return target
+
+
+@inline
+def _copy(characters: Array, start: int, stop: int, target: int) -> int:
+    for position in range(start, stop):
+        characters[target + position - start] = characters[position]
+    return target + stop - start
+
+
 @routine
 def close_up(characters: Array, count: int) -> int:
-    """Remove the separator from runs such as "f.r.e.e" and "代 开 发 票". Returns the new count."""
+    """Close up runs such as "f.r.e.e" and "代 开 发 票". Returns the new count."""
     kept = copied = seed = 0  # Characters before `copied` are final, and `kept` of them remain.
+    floor = 0  # No run starts before the last one ends, which keeps the work linear.
     for spare in range(count, count + LOOK_BEYOND):
         characters[spare] = 0
     while seed < count:
@@ -100,18 +125,10 @@ def close_up(characters: Array, count: int) -> int:
             if not _alternates(characters, seed):
                 seed += 1
                 continue
-            first, last = _spaced_run(characters, count, seed, copied)
+            first = _run_end(characters, seed + 1, -1, floor)
+            last = _run_end(characters, seed + 1, 1, count - 1)
             if _is_disguise(characters, first, last):
-                kept = _move(characters, copied, first, 1, kept)
-                kept = _move(characters, first, last + 1, 2, kept)
+                kept = _copy_closed(characters, first, last, _copy(characters, copied, first, kept))
                 copied = last + 1
-            seed = max(seed + 1, last)
-    return _move(characters, copied, count, 1, kept) if copied else count
-
-
-@inline
-def _move(characters: Array, start: int, stop: int, stride: int, target: int) -> int:
-    for position in range(start, stop, stride):
-        characters[target] = characters[position]
-        target += 1
-    return target
+            seed = floor = last + 1
+    return _copy(characters, copied, count, kept) if copied else count

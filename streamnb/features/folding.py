@@ -13,11 +13,12 @@ from streamnb.features.characters import (
     INVISIBLE,
     KIND_SHIFT,
     MARK,
+    SPACE,
 )
 from streamnb.jit import Array, at, inline, routine, signed
 
 ENTRY_MASK = (1 << 32) - 1
-_MARKS_SORTED = 8  # Real text stacks fewer marks, and a bound keeps the sort linear.
+_MADE_UP_POINTS = CODE_MASK - CODE_POINTS
 
 
 @inline
@@ -52,18 +53,17 @@ def decode(data: bytes, position: int) -> tuple[int, int]:
 
 @inline
 def _place(characters: Array, count: int, character: int) -> int:
-    """Append, keeping stacked marks sorted, so that equivalent spellings fold alike."""
-    spot = count
-    if kind(character) == MARK:
-        while (
-            spot > max(0, count - _MARKS_SORTED)
-            and kind(characters[spot - 1]) == MARK
-            and code(characters[spot - 1]) > code(character)
-        ):
-            characters[spot] = characters[spot - 1]
-            spot -= 1
-    characters[at(spot)] = character
-    return count + 1
+    """Append a character. A mark turns the one before it into a made-up code point, by a sum,
+    so that composed and decomposed spellings and any order of marks fold alike."""
+    if kind(character) != MARK:
+        characters[at(count)] = character
+        return count + 1
+    if count and kind(characters[count - 1]) != SPACE:
+        base, mark = code(characters[count - 1]), code(character)
+        start = base - CODE_POINTS if base >= CODE_POINTS else base * 7919
+        made_up = CODE_POINTS + (start + mark * (mark * mark % 65521 + 1)) % _MADE_UP_POINTS
+        characters[count - 1] += made_up - base
+    return count
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from streamnb.features import keys
 from streamnb.features.buffers import Output, Scratch, emit
-from streamnb.features.characters import DIGIT, MARK
+from streamnb.features.characters import DIGIT
 from streamnb.features.folding import code, kind, origin
 from streamnb.jit import Array, at, inline, routine, signed
 
@@ -17,7 +17,7 @@ def _token(text: bytes) -> keys.Key:
 
 @inline
 def _in_label(character: int) -> bool:
-    return bool(kind(character) <= DIGIT or kind(character) == MARK or code(character) == ord("-"))
+    return bool(kind(character) <= DIGIT or code(character) == ord("-"))
 
 
 @inline

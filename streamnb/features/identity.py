@@ -35,7 +35,7 @@ def _hash_content(data: bytes, start: int, stop: int) -> keys.Key:
         kind, tokens, number, position = packing.read(data, start)
         for _ in range(tokens if kind == packing.LIST else 0):
             position = packing.read(data, position)[3]
-        if kind in (packing.INTEGER, packing.FLOAT):
+        if kind in (packing.INTEGER, packing.FLOAT) and abs(number) < 2**53:
             total += keys.scramble(keys.join(name, bits_of(number)))
         elif kind != packing.MISSING:
             total += keys.scramble(keys.join(name, _hash_bytes(data, start, position)))

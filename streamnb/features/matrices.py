@@ -16,8 +16,14 @@ from streamnb.jit import Array, at, kernel
 
 
 @functools.lru_cache(maxsize=4)
-def _column_keys(names: Sequence[Any]) -> tuple[Array, Array]:
-    return hash_names(packing.encoded(list(names)))
+def column_keys(names: Sequence[Any]) -> tuple[Array, Array]:
+    if not isinstance(names, range):
+        for name in names:
+            packing.pack_one({name: None}, 0)
+    hashes, words = hash_names(packing.encoded(list(names)))
+    if not isinstance(names, range) and len(np.unique(words)) < len(words):
+        raise InputError("two columns have the same name")
+    return hashes, words
 
 
 def _check(values: Array, allowed: int) -> None:
@@ -54,7 +60,7 @@ def _dense_features(
 
 def read_dense(matrix: Array, names: Sequence[Any], meaning: int, allowed: int) -> Batch:
     _check(matrix, allowed)
-    hashes, words = _column_keys(names)
+    hashes, words = column_keys(names)
     # Fewer types mean fewer compilations.
     kind = np.uint8 if matrix.dtype in (np.bool_, np.uint8) else np.float64
 
@@ -74,7 +80,7 @@ def read_sparse(matrix: Any, allowed: int) -> Batch:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     _check(matrix.data, allowed)
-    words = _column_keys(range(matrix.shape[1]))[1]
+    words = column_keys(range(matrix.shape[1]))[1]
     starts = matrix.indptr.astype(np.int64)
 
     def features(chunk: slice) -> Features:

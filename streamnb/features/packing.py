@@ -16,7 +16,7 @@ from streamnb.errors import InputError
 from streamnb.jit import Array, brief_kernel, float_of, inline, routine, signed
 
 MAX_MESSAGE_BYTES = 4 << 20
-MAX_NUMBER = 1e150  # Squares of numbers must stay finite.
+MAX_NUMBER = 1e100  # Sums of weighted squares must stay finite.
 
 STRING, INTEGER, FLOAT, BOOLEAN, MISSING, LIST, MAP, OTHER = range(8)
 
@@ -55,7 +55,7 @@ def _plain(value: Any) -> Any:
         return float(value)
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
-    raise TypeError(f"values of type {type(value).__name__} are not supported")
+    return b""  # The check refuses bytes, and can name the field.
 
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number").encode

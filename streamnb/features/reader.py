@@ -18,6 +18,7 @@ from streamnb.features.words import Words
 from streamnb.jit import Array
 
 _NO_KEYS = np.zeros(0, np.uint64)
+_MAX_DENSE_CELLS = 1 << 28
 _ALLOWED = {
     BINNED: NEGATIVES | CATEGORIES | TEXT,
     COUNTED: CATEGORIES | TEXT,
@@ -29,7 +30,8 @@ _ALLOWED = {
 def as_list(values: Iterable[Any], what: str) -> Sequence[Any]:
     if isinstance(values, list | tuple):
         return values
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+    is_table = hasattr(values, "columns")
+    if is_table or isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"expected a list of {what}, not one {type(values).__name__}")
     return values.tolist() if hasattr(values, "tolist") else list(values)
 
@@ -84,11 +86,13 @@ class Reader:
     def _from_row(self, row: Any) -> Any:
         if isinstance(row, Mapping) or hasattr(row, "iloc"):
             return dict(row.items())
+        if hasattr(row, "tolil") and row.ndim == 2 and row.shape[0] == 1:
+            return self._rows(row, ())[0]
         if not isinstance(row, list | tuple | np.ndarray):
             return row
         if self.numbers == COUNTED and all(isinstance(token, str) for token in row):
             return list(row)
-        return dict(enumerate(row))
+        return dict(enumerate(row.tolist() if isinstance(row, np.ndarray) else row))
 
     def _tokens(self, text: Any) -> Any:
         if self._tokenizer and isinstance(text, str):
@@ -108,13 +112,17 @@ class Reader:
         keys, values, ends, spans = extract(self._reading, *packed, SALT, True)
         return Features(keys[: ends[1]], values[: ends[1]], ends), spans[: ends[1]]
 
-    def many(self, table: Any) -> tuple[Batch, Sequence[Any]]:
-        """The batch, and its normal messages, or one that stands for the rows of a matrix."""
+    def many(self, table: Any, *, packed: bool = False) -> tuple[Batch, Sequence[Any]]:
+        """The batch, and its normal messages, or one that stands for the rows of a matrix.
+
+        `packed` asks for a batch that has its `data`.
+        """
         if getattr(table, "ndim", 1) == 2 or hasattr(table, "columns"):
-            names = tuple(table.columns) if hasattr(table, "columns") else range(table.shape[1])
-            if batch := self._matrix(table, names):
+            names = _column_names(table)
+            if np.ma.isMaskedArray(table) or packed or not (batch := self._matrix(table, names)):
+                table = self._rows(table, names)
+            else:
                 return batch, [] if self.numbers == COUNTED else [dict.fromkeys(names)]
-            table = _rows(table, names)
         messages = as_list(table, "messages")
         if self._tokenizer or not set(map(type, messages)) <= {str, dict}:
             messages = [self.normal(message) for message in messages]
@@ -133,7 +141,7 @@ class Reader:
             return matrices.read_sparse(table, self._allowed)
         if self.numbers == CATEGORICAL and len(set(getattr(table, "dtypes", ()))) > 1:
             return None
-        matrix = np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+        matrix = np.asarray(_dense(table))
         if matrix.dtype.kind not in "biuf" or not self._is_exact(matrix):
             return None
         return matrices.read_dense(matrix, names, self.numbers, self._allowed)
@@ -144,10 +152,27 @@ class Reader:
             return True
         return matrix.dtype.kind != "b" and max(-int(matrix.min()), int(matrix.max())) < 2**53
 
+    def _rows(self, table: Any, names: Sequence[Any]) -> list[dict[Any, Any]]:
+        if hasattr(table, "columns"):
+            rows = zip(*(table[name].to_list() for name in names), strict=True) if names else ()
+            return [dict(zip(names, row, strict=True)) for row in rows] or [{}] * len(table)
+        if hasattr(table, "tolil") and self.numbers in (BINNED, COUNTED):
+            listed = table.tolil()
+            return list(map(dict, map(zip, listed.rows, listed.data)))
+        return [dict(enumerate(row)) for row in _dense(table).tolist()]
 
-def _rows(table: Any, names: Sequence[Any]) -> list[dict[Any, Any]]:
-    if hasattr(table, "columns"):
-        rows = zip(*(table[name].to_list() for name in names), strict=True) if names else ()
-        return [dict(zip(names, row, strict=True)) for row in rows] or [{}] * len(table)
-    rows = (table.toarray() if hasattr(table, "toarray") else table).tolist()
-    return [dict(enumerate(row)) for row in rows]
+
+def _column_names(table: Any) -> Sequence[Any]:
+    if not hasattr(table, "columns"):
+        return range(table.shape[1])
+    names = tuple(table.columns)
+    matrices.column_keys(names)  # Refuses names that repeat, or that are no names.
+    return names
+
+
+def _dense(table: Any) -> Any:
+    if not hasattr(table, "toarray"):
+        return table
+    if table.shape[0] * table.shape[1] > _MAX_DENSE_CELLS:
+        raise InputError("this model reads every zero of a sparse matrix; give it fewer rows")
+    return table.toarray()

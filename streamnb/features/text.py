@@ -2,8 +2,8 @@
 
 from streamnb.features import keys
 from streamnb.features.buffers import Output, Reading, Scratch, contains, emit
-from streamnb.features.characters import DIGIT, LOOKALIKE_MASK, MARK, PUNCTUATION, SOLO, SPACE
-from streamnb.features.disguises import close_up, restore_latin
+from streamnb.features.characters import DIGIT, LOOKALIKE_MASK, PUNCTUATION, SOLO, SPACE
+from streamnb.features.disguises import close_up, restore_script
 from streamnb.features.folding import code, fold, kind, origin
 from streamnb.features.hosts import emit_hosts
 from streamnb.features.markup import decode_entities, rejoin_words
@@ -43,9 +43,8 @@ def _scan(scratch: Scratch, length: int, silent: int) -> int:
     state = keys.SEED
     for position in range(length):
         character = scratch.characters[at(position)]
-        marks = kind(character) == MARK
-        current = previous if marks else kind(character)
-        joins = marks | ((current == previous) & (current < SOLO))
+        current = kind(character)
+        joins = (current == previous) & (current < SOLO)
         state = keys.step(state if joins else keys.SEED, code(character))
         scratch.hashes[at(position)] = state
         counted = current < silent
@@ -167,7 +166,7 @@ def emit_text(
     if reading.rich:
         length = close_up(scratch.characters, length)
     if present & _LOOKALIKE:
-        restore_latin(scratch.characters, length)
+        restore_script(scratch.characters, length)
     tokens = _scan(scratch, length, SPACE if reading.rich else PUNCTUATION)
     if reading.rich:
         count = _emit_recipe(scratch, tokens, out, count)

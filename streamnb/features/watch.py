@@ -51,6 +51,9 @@ class FieldWatch:
             elif self._reader.numbers != COUNTED or key == "text" or self.names == {"text"}:
                 self._warn(key, "was never learned, so it has no effect; check its name")
 
+    def no_column_is_known(self) -> None:
+        self._warn(0, "and the other columns of this matrix were never learned; check their names")
+
     def _new_keys(self, messages: Sequence[Any]) -> set[Any]:
         kinds = set(map(type, messages))
         keys = {"text"} if kinds - {dict, type(None)} else set()

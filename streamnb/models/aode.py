@@ -103,8 +103,6 @@ class AODE(CategoricalNB):
 
     """
 
-    _WAITING_BYTES = 0  # So that the label that does not fit is the one refused.
-
     _pairs: tuple[Pairs, ...] = ()
 
     def _all_pairs(self) -> tuple[Pairs, ...]:
@@ -120,15 +118,24 @@ class AODE(CategoricalNB):
         for label, lacking in new.items():
             pairs[label].extend(lacking)
 
+    def _may_wait(self) -> int:
+        return 0
+
+    def _reserve(self, features: Features, labels: Array, weights: Array) -> None:
+        found = self._admitted(features)
+        is_value = features.keys[features.flat()] & np.uint64(7) == keys.CATEGORY
+        owners = np.where(weights > 0, labels, -1)
+        of_feature, classes = np.repeat(owners, np.diff(found.ends)), np.unique(owners[owners >= 0])
+        self._make_room({k: found.keys[is_value & (of_feature == k)] for k in classes.tolist()})
+
+    def _learn(self, features: Features, labels: Array, weights: Array) -> None:
+        self._reserve(features, labels, weights)
+        super()._learn(features, labels, weights)
+
     def _count(self, features: Features, found: Features, labels: Array, weights: Array) -> None:
-        messages = {k: np.flatnonzero(labels == k) for k in np.unique(labels).tolist()}
-        if weights.max(initial=0) > 0:
-            is_value = features.keys[features.flat()] & np.uint64(7) == keys.CATEGORY
-            owners = np.repeat(np.where(weights > 0, labels, -1), np.diff(found.ends))
-            self._make_room({k: found.keys[is_value & (owners == k)] for k in messages})
         super()._count(features, found, labels, weights)
-        for label, numbers in messages.items():
-            self._all_pairs()[label].add(found, numbers, weights)
+        for label in np.unique(labels).tolist():
+            self._all_pairs()[label].add(found, np.flatnonzero(labels == label), weights)
 
     def _drop_class(self, label: int) -> None:
         super()._drop_class(label)

@@ -48,6 +48,8 @@ class Model(CorrectableModel):
             batch.in_parallel(
                 lambda at, features: self._predict(view, features, out[at], known[at])
             )
+        if batch.columns is not None and view.classes and batch.size > 1 and not known.any():
+            self._watch.no_column_is_known()
         return Scores(view.classes[:], out[:, view.live], known)
 
     def predict_proba_many(self, X: Any) -> Any:

@@ -59,15 +59,14 @@ class Classifier(SparseModel):
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
-        reader = Reader(BINNED, names(text), names(categorical))
+        self.text, self.categorical = names(text), names(categorical)
+        reader = Reader(BINNED, self.text, self.categorical)
         super().__init__(half_life, reader, priors, labels, memory)
-        self.text = text
-        self.categorical = categorical
         self._knobs = np.array(recipe.INITIAL_KNOBS)
 
     @property
     def settings(self) -> dict[str, Any]:
-        return super().settings | {"text": names(self.text), "categorical": names(self.categorical)}
+        return super().settings | {"text": self.text, "categorical": self.categorical}
 
     def _learn(
         self,

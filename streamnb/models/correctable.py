@@ -1,8 +1,9 @@
 """Labels with ids, which count once and can be changed or taken back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+from uuid import UUID
 
 import numpy as np
 
@@ -35,6 +36,8 @@ class Receipt(NamedTuple):
 
 
 class CorrectableModel(LearningModel):
+    _KEEPS_CLOCK: ClassVar[bool] = False
+
     def _relearn(self, features: Features, labels: Array, weights: Array) -> None:
         """Learn a label that replaces another."""
         self._learn(features, labels, weights)
@@ -54,7 +57,7 @@ class CorrectableModel(LearningModel):
 
     def label_many(
         self,
-        X: Iterable[Any],
+        X: Any,
         y: Iterable[Any],
         ids: Iterable[Any],
         w: Any = None,
@@ -62,14 +65,16 @@ class CorrectableModel(LearningModel):
         automatic: Any = False,
         watch: bool = False,
     ) -> Receipt:
-        """As `label_one`, in order, for a list of messages. One with an id of None is just learned.
+        """As `label_one`, in order. A message with an id of None is just learned.
 
         `watch` also reports how well the model foresaw the labels.
         """
-        batch, messages = self._reader.many(as_list(X, "messages"))
+        batch, messages = self._reader.many(X, packed=True)
         given, ids = as_list(y, "labels"), as_list(ids, "ids")
         if not batch.size == len(given) == len(ids):
             raise InputError(f"there must be a label and an id for each of {batch.size} messages")
+        if isinstance(automatic, Sized) and len(automatic) != batch.size:
+            raise InputError("give one value of automatic, or one for each message")
         keys = identify(batch.data or b"", batch.starts, _packed_ids(ids))
         weights, flags = checked_weights(w, batch.size), np.full(batch.size, automatic, np.bool_)
         outcomes, chances = np.zeros(batch.size, np.int8), np.full((2, batch.size), np.nan)
@@ -99,7 +104,9 @@ class CorrectableModel(LearningModel):
 
     def _apply(self, features: Features, labels: ledger.Labels, seen: Array, watch: bool) -> Array:
         """Learn the stretches between corrections whole, and each correction by itself."""
-        outcomes, old_classes, old_weights, old_clocks = self._ledger.judge(labels, self._clock)
+        self._reserve(features, labels.classes, labels.weights)  # Before the ledger hears of them.
+        verdicts = self._ledger.judge(labels, self._clock, self._KEEPS_CLOCK)
+        outcomes, old_classes, old_weights, old_clocks = verdicts
         classes = np.maximum(labels.classes, 0)
         weights = np.where(outcomes == ledger.LEARNED, labels.weights, 0.0)
         corrections = np.flatnonzero((outcomes == ledger.CHANGED) | (outcomes == ledger.RETRACTED))
@@ -124,7 +131,8 @@ class CorrectableModel(LearningModel):
 
 def _packed_ids(ids: Sequence[Any]) -> bytes:
     if not set(map(type, ids)) <= {str, type(None)}:
-        if not all(id is None or isinstance(id, str | int | float | np.generic) for id in ids):
+        ids = [id.item() if isinstance(id, np.generic) else id for id in ids]
+        if not all(id is None or isinstance(id, str | int | float | UUID) for id in ids):
             raise InputError("an id must be a string or a number")
         ids = [str(id) if type(id) is int else id for id in ids]  # It may not fit in 64 bits.
     return packing.encoded(ids)

@@ -221,7 +221,7 @@ def step_back(
 ) -> None:
     """Roughly undo the step of a label whose counts have just been subtracted."""
     work = new_work(features, totals.shape[1])
-    message, unit = features.keys[: features.ends[1]], gain(rows)
+    message, unit = features.keys[features.ends[0] : features.ends[1]], gain(rows)
     find_all(rows, message, work.found)
     if not score(rows, totals, knobs, message, set_ratios(totals, unit, work), work):
         return

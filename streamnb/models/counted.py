@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from streamnb.errors import ModelFileError
+from streamnb.errors import ModelFileError, ModelFullError, SettingsError
 from streamnb.features.buffers import COUNTED
 from streamnb.features.extraction import Features, widest
 from streamnb.features.reader import Reader
@@ -91,10 +91,14 @@ class CountedModel(SparseModel):
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
+        if isinstance(stop_words, str) or isinstance(vocabulary, str):
+            raise SettingsError(
+                "stop_words and vocabulary must be lists of words; none is built in"
+            )
         self.alpha, self.ngrams, self.char_ngrams = alpha, ngrams, char_ngrams
         self.stop_words = names(stop_words) or None
         self.vocabulary = None if vocabulary is None else names(vocabulary)
-        self.tokenizer, self.text, self.categorical = tokenizer, text, categorical
+        self.tokenizer, self.text, self.categorical = tokenizer, names(text), names(categorical)
         at_least_zero(alpha, "alpha")
         self._words = Words(
             size_range(ngrams, "ngrams"),
@@ -103,7 +107,7 @@ class CountedModel(SparseModel):
             self.vocabulary,
             tokenizer,
         )
-        reader = Reader(COUNTED, names(text), names(categorical), self._words, self._NEGATIVES)
+        reader = Reader(COUNTED, self.text, self.categorical, self._words, self._NEGATIVES)
         super().__init__(half_life, reader, priors, labels, memory)
         self._declared: Array | None = None
 
@@ -135,8 +139,8 @@ class CountedModel(SparseModel):
             **self._words._asdict(),
             "alpha": float(self.alpha),
             "tokenizer": self.tokenizer is not None,
-            "text": names(self.text),
-            "categorical": names(self.categorical),
+            "text": self.text,
+            "categorical": self.categorical,
         }
 
     @classmethod
@@ -152,6 +156,8 @@ class CountedModel(SparseModel):
         self._vocabulary_size = walks.count_vocabulary(self._table.rows)
 
     def _declare(self, columns: Array) -> None:
+        if 4 * len(columns) > self._table.limit:  # Two cells each, and as much again for counts.
+            raise ModelFullError(f"{len(columns):,} columns do not fit; raise memory")
         if columns is not self._declared:
             self._fill(lambda first: counts.pin(self._table.rows, columns, first))
             self._declared = columns

@@ -8,6 +8,7 @@ from streamnb.errors import ModelFullError
 from streamnb.features.extraction import Features
 from streamnb.jit import Array
 from streamnb.models.base import Model
+from streamnb.models.learning import WAITING_BYTES
 from streamnb.models.state import Sections
 from streamnb.statistics.columns import Columns
 
@@ -41,6 +42,17 @@ class DenseModel(Model):
             return found
         self._admit(first_seen(features.keys[features.flat()][found.keys < 0]))
         return self._found(features)
+
+    def _reserve(self, features: Features, labels: Array, weights: Array) -> None:
+        self._admit_classes(len(self._classes.labels))
+        self._admitted(features)
+
+    def _admit_classes(self, count: int) -> None:
+        self._refuse_past_ceiling(self._columns.nbytes(self._columns.count, count))
+
+    def _may_wait(self) -> int:
+        spare = self._room - self._size()[1]  # A byte of a message brings at most one feature.
+        return min(spare // self._columns.nbytes(1, len(self._classes.labels)), WAITING_BYTES)
 
     def _admit(self, keys: Array) -> None:
         classes = len(self._classes.labels)

@@ -14,63 +14,82 @@ from streamnb.models.dense import DenseModel
 from streamnb.settings import DEFAULT_MEMORY, at_least_zero
 from streamnb.statistics.classes import Label, add_labels, remove_label
 from streamnb.statistics.maths import ALMOST_ZERO
+from streamnb.statistics.sums import Sum, plus, times
 
-_WEIGHT, _MEAN, _SQUARES = range(3)  # The squares are of differences from the mean.
+# A feature keeps three sums for each class: of weights, of values and of their squares. Each takes
+# two numbers, so that a narrow curve far from zero, or an outlier taken back, leaves enough digits.
+_WEIGHTS, _VALUES, _SQUARES = 0, 2, 4
+_DEPTH = 6
+_ROUNDING = 1e-29  # Of the mean square. A smaller variance is what rounding left.
 _CENTRE, _PRECISION, _LOG_PEAK = range(3)
 _WORST_FIT = 1e290  # Keeps sums finite.
 
 
 @inline
-def _combine(moments: Array, weight: float, mean: float, squares: float) -> None:
-    """Add a group to running moments (Chan, Golub and LeVeque, 1979), or take it away if its
-    weight is negative."""
-    total = moments[_WEIGHT] + weight
-    if total <= abs(weight) * 1e-9:
-        moments[_WEIGHT] = moments[_MEAN] = moments[_SQUARES] = 0.0
-        return
-    gap, share = mean - moments[_MEAN], weight / total
-    moments[_SQUARES] = max(moments[_SQUARES] + squares + gap * gap * moments[_WEIGHT] * share, 0)
-    moments[_MEAN] += gap * share
-    moments[_WEIGHT] = total
+def _sum(sums: Array, which: int) -> Sum:
+    return sums[which], sums[which + 1]
+
+
+@inline
+def _add(sums: Array, which: int, amount: Sum) -> None:
+    sums[which], sums[which + 1] = plus(_sum(sums, which), amount)
+
+
+@inline
+def _add_all(sums: Array, other: Array) -> None:
+    for which in (_WEIGHTS, _VALUES, _SQUARES):
+        _add(sums, which, _sum(other, which))
+
+
+@inline
+def _variance(sums: Array, ddof: float) -> float:
+    weight, values, squares = _sum(sums, _WEIGHTS), _sum(sums, _VALUES), _sum(sums, _SQUARES)
+    spread = plus(times(weight, squares), times(values, (-values[0], -values[1])))[0]
+    if weight[0] <= ddof or spread <= _ROUNDING * weight[0] * squares[0]:
+        return 0.0
+    return spread / weight[0] / (weight[0] - ddof)
 
 
 @kernel
 def _add_messages(cells: Array, found: Features, labels: Array, weights: Array) -> None:
+    """Add messages, or take them back if their weights are negative."""
     for number in range(len(labels)):
+        weight = weights[number], 0.0
         for feature in range(found.ends[number], found.ends[number + 1]):
-            column = found.keys[at(feature)]
+            column, value = found.keys[at(feature)], (found.values[at(feature)], 0.0)
             if column >= 0:
-                moments = cells[at(column), at(labels[number])]
-                _combine(moments, weights[number], found.values[at(feature)], 0.0)
+                sums, weighted = cells[at(column), at(labels[number])], times(weight, value)
+                _add(sums, _WEIGHTS, weight)
+                _add(sums, _VALUES, weighted)
+                _add(sums, _SQUARES, times(weighted, value))
+                if sums[_WEIGHTS] <= -weight[0] * 1e-9:
+                    sums[:] = 0.0
 
 
 @kernel
 def _add_cells(cells: Array, other: Array, columns: Array, labels: Array) -> None:
     for column in range(len(other)):
         for label in range(len(labels)):
-            weight, mean, squares = other[column, label]
-            _combine(cells[columns[column], labels[label]], weight, mean, squares)
+            _add_all(cells[columns[column], labels[label]], other[column, label])
 
 
 @kernel
 def _bells(cells: Array, smoothing: float, ddof: float) -> Array:
     """The normal curve of each feature and class, or zeros for a feature without data."""
-    pooled = np.zeros((len(cells), 3))
+    pooled = np.zeros((len(cells), _DEPTH))
     widest = 0.0
     for column in range(len(cells)):
-        for moments in cells[column]:
-            _combine(pooled[column], moments[_WEIGHT], moments[_MEAN], moments[_SQUARES])
-        if pooled[column, _WEIGHT]:
-            widest = max(widest, pooled[column, _SQUARES] / pooled[column, _WEIGHT])
+        for sums in cells[column]:
+            _add_all(pooled[column], sums)
+        widest = max(widest, _variance(pooled[column], 0.0))
     floor = smoothing * (widest or 1.0) + ALMOST_ZERO
     bells = np.zeros((len(cells), 3, cells.shape[1]))
     for column in range(len(cells)):
-        for label in range(cells.shape[1] if pooled[column, _WEIGHT] else 0):
+        for label in range(cells.shape[1] if pooled[column, _WEIGHTS] else 0):
             # A class that never met a feature takes the curve of all classes together.
-            moments = cells[column, label] if cells[column, label, _WEIGHT] else pooled[column]
-            freedom = moments[_WEIGHT] - ddof
-            variance = min(floor + (moments[_SQUARES] / freedom if freedom > 0 else 0), _WORST_FIT)
-            bells[column, _CENTRE, label] = moments[_MEAN]
+            sums = cells[column, label] if cells[column, label, _WEIGHTS] else pooled[column]
+            variance = min(floor + _variance(sums, ddof), _WORST_FIT)
+            bells[column, _CENTRE, label] = sums[_VALUES] / sums[_WEIGHTS]
             bells[column, _PRECISION, label] = 0.5 / variance
             bells[column, _LOG_PEAK, label] = -0.5 * math.log(2 * math.pi * variance)
     return bells
@@ -113,7 +132,7 @@ class GaussianNB(DenseModel):
         labels: Sequence[Label] | None = None,
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
-        super().__init__(0, 3, Reader(MEASURED), priors, labels, memory)
+        super().__init__(0, _DEPTH, Reader(MEASURED), priors, labels, memory)
         self.var_smoothing = at_least_zero(var_smoothing, "var_smoothing")
         self.ddof = at_least_zero(ddof, "ddof")
 
@@ -122,8 +141,8 @@ class GaussianNB(DenseModel):
         return super().settings | {"var_smoothing": self.var_smoothing, "ddof": self.ddof}
 
     def _moments(self) -> Array:
-        """Shape: (features, classes, 3)."""
-        return self._cells().reshape(self._columns.count, len(self._classes.labels), 3)
+        """Shape: (features, classes, 6)."""
+        return self._cells().reshape(self._columns.count, len(self._classes.labels), _DEPTH)
 
     def _learn(self, features: Features, labels: Array, weights: Array) -> None:
         found = self._admitted(features)

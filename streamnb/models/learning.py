@@ -3,7 +3,7 @@
 import abc
 import logging
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,12 +18,12 @@ from streamnb.models.state import ModelState, View
 from streamnb.statistics.classes import LABELS, OWN
 from streamnb.statistics.maths import to_probabilities
 
+WAITING_BYTES = 32 << 10
+
 log = logging.getLogger("streamnb")
 
 
 class LearningModel(ModelState):
-    _WAITING_BYTES: ClassVar[int] = 32 << 10
-
     @abc.abstractmethod
     def _score(self, terms: Any, features: Features, out: Array, known: Array) -> None:
         """Write log likelihoods and known features into zeroed arrays. Threads may overlap."""
@@ -39,21 +39,35 @@ class LearningModel(ModelState):
     def _declare(self, columns: Array) -> None:
         """Note the columns of a matrix that is about to be learned."""
 
+    def _reserve(self, features: Features, labels: Array, weights: Array) -> None:
+        """Make sure that learning these messages will not fail for want of memory."""
+
+    def _admit_classes(self, count: int) -> None:
+        """Refuse to have this many classes, if they do not fit."""
+
+    def _may_wait(self) -> int:
+        """How many bytes of packed messages are sure to fit, so that they can be learned later."""
+        return WAITING_BYTES
+
     def learn_one(self, x: Any, y: Any, w: float = 1.0) -> None:
         """Learn that message `x`, a string or a dict, has label `y`, with weight `w`."""
         message = self._reader.normal(x)
         data = self._reader.pack_one(message)
-        weight = 1.0 if w == 1 else float(checked_weights(w, 1)[0])
+        weight = 1.0 if type(w) is float and w == 1 else float(checked_weights(w, 1)[0])
         with self._changing:
             number = self._classes.number(y)
             if number is None:
+                self._settle()
                 number = int(self._number_all((y,))[0])
             if not self._watch.is_routine(message):
                 self._watch.learn((message,))
+            if len(data) > self._waiting_room:
+                self._settle()
+                self._waiting_room = self._may_wait()
             self._waiting.append((data, number, weight))
-            self._waiting_bytes += len(data)
-        if self._waiting_bytes > self._WAITING_BYTES:
-            self._settle()
+            self._waiting_room -= len(data)
+            if self._waiting_room < 0:
+                self._settle()
 
     def learn_many(self, X: Any, y: Iterable[Any], w: Any = None) -> None:
         """Learn in order, exactly as `learn_one` would. One bad message refuses them all."""
@@ -101,10 +115,13 @@ class LearningModel(ModelState):
     def _number_all(self, labels: Any) -> Array:
         with self._using:
             self._cached_view = None
-            return self._classes.number_all(labels)
+            return self._classes.number_all(labels, self._admit_classes)
 
     def unlearn_one(self, x: Any, y: Any, w: float = 1.0) -> None:
-        """Take back `learn_one(x, y, w)`. No count goes below zero."""
+        """Take back `learn_one(x, y, w)`. No count goes below zero.
+
+        With a half-life this takes all of `w`, however it has faded; `label_one` knows its age.
+        """
         features = self._features_of(self._reader.normal(x))
         weight = float(checked_weights(w, 1)[0])
         with self._changing, self._using:

@@ -176,7 +176,7 @@ def split_score(
 ) -> tuple[Array, float]:
     """What each feature of one message adds to the odds of a label, and what the biases add."""
     work = new_work(features, totals.shape[1])
-    message = features.keys[: features.ends[1]]
+    message = features.keys[features.ends[0] : features.ends[1]]
     live = set_ratios(totals, gain(rows), work)
     find_all(rows, message, work.found)
     set_emphasis(rows, message, work.found, work.emphasis)

@@ -25,6 +25,7 @@ log = logging.getLogger("streamnb")
 
 
 class SparseModel(Model):
+    _KEEPS_CLOCK = True
     _ENERGY_FADES: ClassVar[bool] = False
 
     def __init__(self, half_life: int | None, *shared: Any) -> None:

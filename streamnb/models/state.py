@@ -49,20 +49,20 @@ class ModelState(base.Classifier):
         labels: Sequence[Label] | None,
         memory: int | str,
     ) -> None:
-        self.priors = priors
-        self.labels = labels
+        self._priors = checked_priors(priors)
+        self.priors = None if priors is None else dict(priors)
+        self.labels = labels = labels if labels is None or isinstance(labels, str) else list(labels)
         self.memory = memory
         self.evicted = 0
         self._ceiling = memory_bytes(memory)
         self._ledger = Ledger(self._ceiling * MEMORY_SHARE)
         self._room = int(self._ceiling * (1 - MEMORY_SHARE))  # For the statistics.
-        self._priors = checked_priors(priors)
         self._reader = reader
         self._watch = FieldWatch(reader)
         self._classes = Classes(self._OWN_TOTALS, labels, self._priors)
         # Single labels wait here to be learned as one batch, which gives the same model sooner.
         self._waiting: list[tuple[bytes, int, float]] = []
-        self._waiting_bytes = 0
+        self._waiting_room = 0  # In bytes of packed messages.
         self._cached_view: View | None = None
         # Learning takes both. Saving takes only the first, so that predictions go on meanwhile.
         self._changing = threading.RLock()
@@ -113,7 +113,7 @@ class ModelState(base.Classifier):
         """Learn the labels that wait. Call it before taking the `_using` lock."""
         if self._waiting:
             with self._changing, self._using:
-                waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
+                waiting, self._waiting, self._waiting_room = self._waiting, [], 0
                 if waiting:
                     messages, labels, weights = zip(*waiting, strict=True)
                     features = self._reader.features(packing.join(messages))
@@ -208,7 +208,9 @@ class ModelState(base.Classifier):
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], **code: Any) -> Self:
-        return cls(**settings, **code)
+        if code:
+            raise ModelFileError(f"it holds a {cls.__name__}, which takes no {min(code)}")
+        return cls(**settings)
 
     def restore(self, state: dict[str, Any], sections: Sections) -> None:
         """Fill a new model from a model file."""

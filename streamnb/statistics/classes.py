@@ -2,7 +2,7 @@
 
 import logging
 import numbers
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -79,25 +79,33 @@ class Classes:
                     log.warning("Label %.80r is read as %.80r.", name, spelling)
         return [changes.get(label, label) for label in labels] if changes else labels
 
-    def number_all(self, labels: Sequence[Any]) -> Array:
-        """The number of each label. New classes are added, unless one of them is refused."""
+    def number_all(
+        self, labels: Sequence[Any], admit: Callable[[int], None] | None = None
+    ) -> Array:
+        """The number of each label. New classes are added, unless one of them is refused, or
+        `admit` refuses how many classes that makes."""
         names = [label if type(label) is str else class_name(label) for label in labels]
         try:
             return np.array([self.numbers[name] for name in names], np.int64)
         except KeyError:
-            self._add(names, labels)
+            self._add(names, labels, admit)
             return self.number_all(names)
 
-    def _add(self, names: Sequence[str], labels: Sequence[Any]) -> None:
+    def _add(
+        self, names: Sequence[str], labels: Sequence[Any], admit: Callable[[int], None] | None
+    ) -> None:
         new: dict[str, Label] = {}
         for name, label in zip(names, labels, strict=True):
             if name not in self.numbers and name not in new:
                 self._check(name, len(self.labels) + len(new))
                 new[name] = plain_label(label)
+        if admit:
+            admit(len(self.labels) + len(new))
         self.totals = np.pad(self.totals, ((0, 0), (0, len(new))))
         for name, label in new.items():
             self.numbers[name] = len(self.labels)
-            self.labels.append(label)
+            # In a dict, True and 1 would be one key.
+            self.labels.append(name if label in (0, 1) and label in self.labels else label)
 
     def _check(self, name: str, number: int) -> None:
         if not name.strip() or len(name) > MAX_LABEL_LENGTH or not _is_unicode(name):

@@ -61,8 +61,8 @@ def _judge(
     entries: Array, slots: Array, salt: int, labels: Labels, out: Verdicts, progress: Array
 ) -> None:
     """Judge labels until the entries are full. `progress` is the next label, the number of
-    entries, and the model's clock."""
-    number, used, clock = progress
+    entries, the model's clock, and whether that runs."""
+    number, used, clock, ticks = progress
     while number < len(labels.keys) and (used < len(entries) or not labels.keys[number]):
         prefetch(
             slots,
@@ -89,7 +89,7 @@ def _judge(
             entries[used].key, entries[used].weight = key, weight
             entries[used].details = ((learned_at << _LABEL_BITS) + label + 1) << 1 | automatic
             used = slots[slot] = used + 1
-        clock += outcome in (LEARNED, CHANGED) and weight > 0
+        clock += ticks * (outcome in (LEARNED, CHANGED) and weight > 0)
         out.outcomes[number] = outcome
         number += 1
     progress[0], progress[1], progress[2] = number, used, clock
@@ -117,11 +117,11 @@ class Ledger:
     def nbytes(self) -> int:
         return self._used * _BYTES_PER_ENTRY
 
-    def judge(self, labels: Labels, clock: int) -> Verdicts:
+    def judge(self, labels: Labels, clock: int, ticks: bool = False) -> Verdicts:
         """Note labels that the model is about to take, in order."""
         size = len(labels.keys)
         out = Verdicts(*(np.zeros(size, kind) for kind in ("i1", "i8", "f8", "i8")))
-        progress = np.array([0, self._used, clock])
+        progress = np.array([0, self._used, clock, ticks])
         while True:
             _judge(self._entries, self._slots, keys.SALT, labels, out, progress)
             self._used = int(progress[1])
@@ -132,7 +132,9 @@ class Ledger:
 
     def absorb(self, other: "Ledger", classes: Array, clock_shift: int) -> None:
         """Append another model's entries. `classes` maps its classes to ours."""
-        theirs = other.entries.copy()
+        by_people = self.entries["key"][self.entries["details"] & 1 == 0]
+        outranked = (other.entries["details"] & 1 == 1) & np.isin(other.entries["key"], by_people)
+        theirs = other.entries[~outranked]
         old = (theirs["details"] >> 1) & ((1 << _LABEL_BITS) - 1)
         new = np.append(NO_LABEL, classes)[old] + 1
         theirs["details"] += ((clock_shift << _LABEL_BITS) + new - old) << 1

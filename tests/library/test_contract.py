@@ -9,10 +9,11 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from river import checks, compose, evaluate, metrics
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import streamnb
 from streamnb.sklearn import StreamNBClassifier
@@ -270,3 +271,53 @@ def test_threads_can_learn_predict_and_save_at_once(tmp_path):
         thread.join()
     assert not failures
     assert model.digest() == trained("Classifier", messages, labels, memory="2MB").digest()
+
+
+@every_model
+@pytest.mark.parametrize(
+    "columns", [["a", "a"], [1, "1"], [("a", 1), ("a", 20240101)], [b"a", 0.5]]
+)
+def test_columns_that_are_no_distinct_names_are_refused(name, columns):
+    with pytest.raises(streamnb.InputError, match="name"):
+        trained(name, pd.DataFrame([[1.0, 2], [3, 4]], columns=columns), ["x", "y"])
+
+
+@every_model
+def test_labels_with_ids_take_tables_and_any_batches(name):
+    frame = pd.DataFrame({"a": [1, 2, 1], "b": [0, 3, 3]})
+    whole, singly = getattr(streamnb, name)(), getattr(streamnb, name)()
+    whole.label_many(frame, ["x", "y", "x"], range(3))
+    for id, (row, label) in enumerate(zip(frame.to_dict("records"), "xyx", strict=True)):
+        singly.label_one(row, label, id)
+    assert whole.digest() == singly.digest()
+
+
+def test_a_frame_is_no_list_of_labels():
+    with pytest.raises(streamnb.InputError, match="not one DataFrame"):
+        trained("Classifier", ["a"], pd.DataFrame({"label": ["spam"]}))
+
+
+def test_false_and_zero_stay_two_classes():
+    assert trained("Classifier", ["a", "b"], [False, 0]).class_weights == {False: 1, "0": 1}
+
+
+def test_sparse_and_masked_arrays_give_only_the_values_that_they_hold():
+    sparse = scipy.sparse.csr_array(([2.0], ([0], [5])), shape=(1, 10**6))
+    masked = np.ma.masked_less([[-999] * 5 + [2.0]], 0)
+    found = [trained("Classifier", table, ["x"]) for table in (sparse, masked, [{5: 2}])]
+    assert [model.feature_count for model in found] == [3, 3, 3]
+
+
+def test_settings_are_copied():
+    model = streamnb.Classifier(text=iter(["body"]), labels=iter("ab"))
+    assert (
+        copy.deepcopy(model).settings
+        == streamnb.Classifier(text="body", labels=["a", "b"]).settings
+    )
+
+
+def test_a_grid_search_reaches_the_settings_of_the_model():
+    search = GridSearchCV(
+        StreamNBClassifier(streamnb.MultinomialNB()), {"model__alpha": [1e6, 0.5]}
+    )
+    assert search.fit(*texts(200)).best_estimator_.model_.alpha == 0.5

@@ -140,6 +140,14 @@ def test_a_merged_model_remembers_both_ledgers(name):
     assert one.class_weights == {"a": 2, "b": 1}
 
 
+def test_a_person_still_outranks_after_a_merge():
+    one, other = streamnb.Classifier(), streamnb.Classifier()
+    one.label_one("hi", "ham", 1)
+    other.label_one("hi", "spam", 1, automatic=True)
+    one.merge(other)
+    assert one.label_one("hi", "junk", 1, automatic=True) == Outcome.OUTRANKED
+
+
 def test_the_ledger_holds_its_horizon_within_the_ceiling():
     model = streamnb.MultinomialNB(memory="1MB")
     horizon = model.ledger_horizon

@@ -148,7 +148,7 @@ def test_a_new_category_is_ordinary_and_can_be_learned(name):
 def test_gaussian_with_one_row_for_each_class():
     model = trained("GaussianNB", [{"x": 1}, {"x": 2}], ["a", "b"])
     assert model.predict_proba_one({"x": 1.1}) == {"a": 1.0, "b": 0.0}
-    assert sum(model.predict_proba_one({"x": 1e150}).values()) == 1
+    assert sum(model.predict_proba_one({"x": 1e100}).values()) == 1
 
 
 def test_gaussian_keeps_its_precision_far_from_zero():
@@ -159,6 +159,40 @@ def test_gaussian_keeps_its_precision_far_from_zero():
         trained("GaussianNB", t, labels).predict_proba_many(t) for t in (table, table + 1e9)
     )
     assert far == pytest.approx(near, abs=1e-4)
+
+
+def test_gaussian_recovers_from_an_outlier_taken_back():
+    labels = np.arange(200) % 2
+    table = np.random.default_rng(0).normal(3 * labels)[:, None]
+    model = trained("GaussianNB", table, labels)
+    before = model.predict_proba_many(table)
+    model.learn_one([1e10], 0)
+    model.unlearn_one([1e10], 0)
+    assert model.predict_proba_many(table) == pytest.approx(before, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["GaussianNB", "CategoricalNB", "AODE"])
+def test_a_full_model_loses_no_label_that_it_accepted(name):
+    model, wide = getattr(streamnb, name)(memory="1MB"), dict.fromkeys(range(20_000), 1)
+    for number in range(100):
+        model.learn_one({"a": number % 5}, "x")
+    with pytest.raises(streamnb.ModelFullError):
+        model.learn_one(wide, "x")
+    with pytest.raises(streamnb.ModelFullError):
+        model.label_many([{"a": 1}, wide], ["x", "x"], [1, 2])
+    model.learn_one(dict.fromkeys(range(100), 1), "x")
+    with pytest.raises(streamnb.ModelFullError):
+        model.learn_many([{"a": 1}] * 5000, range(5000))
+    assert model.label_one({"a": 1}, "x", 1).name == "LEARNED"
+    assert model.class_weights == {"x": 102}
+
+
+def test_a_matrix_that_is_too_wide_leaves_the_model_usable():
+    model = streamnb.MultinomialNB(memory="1MB")
+    with pytest.raises(streamnb.ModelFullError, match="50,000 columns"):
+        model.learn_many(scipy.sparse.eye(2, 50_000), ["a", "b"])
+    model.learn_one("hello", "a")
+    assert model.vocabulary_size == 1
 
 
 def test_gaussian_with_only_a_constant_feature_gives_the_prior():

@@ -23,10 +23,12 @@ def step(state, value):
     return (state ^ value) * 0x9E3779B97F4A7C15 & MASK
 
 
-def hashed(text):
+def hashed(text, made_up=True):
     state = SEED
     for character in text:
-        state = step(state, ord(character))
+        state = step(
+            state, MADE_UP[character][1] if made_up and character in MADE_UP else ord(character)
+        )
     return state
 
 
@@ -40,12 +42,36 @@ def finish(state, kind):
 
 # The text twins know the letters, marks and Han characters of this alphabet only.
 ALPHABET = "abcwWéÉß\u0301\u0323ﬁ019２代开票 \n.,-!$💰@:/"
-LETTER, SOLO, MARKS = "a-z", "代开票", "\u0301\u0323"
+SOLO, MARKS = "代开票", "\u0301\u0323"
 
 
 def fold(text):
     text = unicodedata.normalize("NFKD", text).casefold()
-    return re.sub(f"[{MARKS}]+", lambda marks: "".join(sorted(marks[0])), text)
+    folded = ""
+    for character in text:
+        if character not in MARKS:
+            folded += character
+        elif folded and not folded[-1].isspace():
+            folded = folded[:-1] + with_mark(folded[-1], character)
+    return folded
+
+
+MADE_UP = {}  # Stand-ins for marked characters, whose code points Python's strings cannot hold.
+
+
+def with_mark(character, mark):
+    base, point = MADE_UP.get(character, (character, None))
+    start = ord(base) * 7919 if point is None else point - 0x110000
+    point = 0x110000 + (start + ord(mark) * (ord(mark) ** 2 % 65521 + 1)) % 0xEFFFF
+    stand_in = next((c for c, made in MADE_UP.items() if made == (base, point)), None)
+    stand_in = stand_in or chr(0xE000 + len(MADE_UP))
+    MADE_UP[stand_in] = base, point
+    return stand_in
+
+
+def bare(text):
+    """The same text without its marks."""
+    return "".join(MADE_UP.get(character, character)[0] for character in text)
 
 
 def decode_entities(text):
@@ -54,22 +80,22 @@ def decode_entities(text):
     def decoded(match):
         hexadecimal, decimal, name = match.groups()
         point = int(hexadecimal, 16) if hexadecimal else int(decimal or names.get(name, 0))
-        return fold(chr(point)) if 0 < point < 0x110000 else match[0]
+        return chr(point) if 0 < point < 0x110000 else match[0]
 
     return re.sub(r"&(?:#x([0-9a-f]{1,10});?|#([0-9]{1,10});?|([a-z0-9]+);)", decoded, text)
 
 
 def tokens_of(text, punctuation=True):
-    single = rf"[^\s{MARKS}]" if punctuation else f"[{SOLO}$💰]"
-    word, digits = f"[{LETTER}][{LETTER}{MARKS}]*", f"[0-9][0-9{MARKS}]*"
-    return re.findall(f"{word}|{digits}|{single}[{MARKS}]*", text)
+    single = r"\S" if punctuation else f"[{SOLO}$💰]"
+    return [text[slice(*m.span())] for m in re.finditer(f"[a-z]+|[0-9]+|{single}", bare(text))]
 
 
 def hosts_of(text):
-    label = f"[a-z0-9{MARKS}-]+"
-    www = rf"(?<![a-z{MARKS}])www(?![a-z{MARKS}])"
-    pattern = rf"(?:@|/\s*(?=/)/|{www}\s*\.)(?![{MARKS}]|{www})({label}(?:\.{label})*)"
-    hosts = [host for host in re.findall(pattern, text) if "." in host]
+    shape = "".join("_" if c in MADE_UP and not bare(c).isalnum() else c for c in text)
+    shape = "".join(c if c not in MADE_UP else "代" if bare(c) in SOLO else "x" for c in shape)
+    www, label = "(?<![a-z])www(?![a-z])", "[a-z0-9-]+"
+    pattern = rf"(?:@|/\s*/|{www}\s*\.)(?!/|\s*{www})({label}(?:\.{label})*)"
+    hosts = [text[slice(*m.span(1))] for m in re.finditer(pattern, shape) if "." in m[1]]
     return [name for host in hosts for name in (host, ".".join(host.split(".")[-2:]))]
 
 
@@ -80,7 +106,7 @@ def recipe_keys(text):
         found.append(finish(hashed(token), WORD))
         if len(token) > 4:
             found.append(finish(hashed(token[:4]), PREFIX))
-        if token[0].isdigit():
+        if bare(token)[0].isdigit():
             found.append(finish(step(SEED, len(token)), DIGITS))
         if place:
             found.append(finish(join(hashed(tokens[place - 1]), hashed(token)), PHRASE))
@@ -105,12 +131,12 @@ def ngram_keys(text, ngrams, char_ngrams, stop_words):
 
 
 def field_keys(name, value):
-    name = hashed(str(name))
+    name = hashed(str(name), False)
     if value is None or value != value:
         return []
     if isinstance(value, str | bool):
         value = str(value).lower() if isinstance(value, bool) else value
-        return [finish(join(name, hashed(value)), CATEGORY)]
+        return [finish(join(name, hashed(value, False)), CATEGORY)]
     (bits,) = struct.unpack("<q", struct.pack("<d", value + 0.0))
     found = []
     for level in [0, 2, *range(4, 38, 3)]:
