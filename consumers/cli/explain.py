@@ -5,7 +5,8 @@ import click
 
 from streamnb.errors import InputError
 
-from ..records import Decoder, Record
+from ..decoder import Decoder
+from ..records import Record
 from .options import config_option, json_option, losses_from_config, option, state_option
 from .output import printable, show
 

@@ -11,7 +11,8 @@ import msgspec
 
 from streamnb.errors import InputError
 
-from ..records import MAX_RECORD_BYTES, TOO_LARGE, Decoder, Fields
+from ..decoder import Decoder
+from ..records import MAX_RECORD_BYTES, TOO_LARGE, Fields
 from . import names
 from .reading import Found, Reading, found_in
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ..decoder import Decoder
 from ..mail import MAX_MAIL_BYTES
-from ..records import Decoder
 from .reading import Found, Reading, found_in
 
 ENVELOPE = re.compile(rb"^From \S.{0,300} \d\d?:\d\d.{0,40}\d{4}.{0,40}\n", re.MULTILINE)

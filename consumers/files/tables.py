@@ -10,7 +10,8 @@ from typing import Any
 
 import msgspec
 
-from ..records import RECORD_TYPES, Example, folded, reason_of
+from ..decoder import reason_of
+from ..records import RECORD_TYPES, Example, folded
 from .cells import NO_VALUE, decimal_mark, is_adorned_number, value_of
 from .delimited import Row, Rows, Splitter, sniff
 from .layout import Layout, find_layout, given_names

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ..decoder import Decoder, reason_of
 from ..pipeline.predicting import PART_RECORDS, Extras, Part, predict
 from ..pipeline.teaching import teach
-from ..records import Decoder, Example, Rejection, reason_of
+from ..records import Example, Rejection
 from .access import RefusalError
 from .limits import MAX_RECORDS
 from .service import Service

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from operator import itemgetter
 
+from ..decoder import Decoder
 from ..kafka.interface import Batch
 from ..kafka.topics import FORMAT_HEADER
-from ..records import Decoded, Decoder, Fields, Record
+from ..records import Decoded, Fields, Record
 
 
 class BatchDecoder:

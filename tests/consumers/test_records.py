@@ -1,7 +1,8 @@
 import msgspec
 import pytest
 
-from streamnb.consumers.records import Decoder, Example, Fields
+from streamnb.consumers.decoder import Decoder
+from streamnb.consumers.records import Example, Fields
 
 from .files.support import MAIL, MAIL_TEXT
 
