@@ -19,8 +19,9 @@ log = logging.getLogger("streamnb")
 class LossTable:
     """What each action costs for each true class (Duda, Hart and Stork, chapter 2).
 
-    An entry that is left out costs the action's "*" entry, or nothing. If the likeliest class
-    appears nowhere in a table without "*", there is no action. Of equal risks, the first wins.
+    An entry that is left out costs the action's "*" entry, or nothing. A message gets no action
+    if its likeliest class is named nowhere, unless every action has "*". Of equal risks, the
+    first wins.
 
     Examples
     --------
@@ -40,12 +41,15 @@ class LossTable:
         self.actions = list(map(str, losses))
         self._rows = [{class_name(label): loss for label, loss in row.items()} for row in rows]
         self._named = {name for row in self._rows for name in row}
+        self._spellings = {name.strip().casefold(): name for name in sorted(self._named)}
+        self._is_open = all(OTHER_CLASSES in row for row in self._rows)
         self._reported: set[str] = set()
 
     def matrix(self, classes: Sequence[Label]) -> Array:
         """Losses by class and action."""
         defaults = [(row, row.get(OTHER_CLASSES, 0)) for row in self._rows]
-        losses = [[row.get(class_name(c), other) for row, other in defaults] for c in classes]
+        names = map(self._name, classes)
+        losses = [[row.get(name, other) for row, other in defaults] for name in names]
         return np.array(losses, float).reshape(len(classes), len(self.actions))
 
     def risks(self, probabilities: Mapping[Label, float]) -> dict[str, float]:
@@ -61,13 +65,18 @@ class LossTable:
         if not len(classes):
             return [None] * len(probabilities)
         best = np.einsum("mc,ca->ma", probabilities, self.matrix(classes)).argmin(axis=1)
-        covered = np.array([self._covers(class_name(label)) for label in classes])
+        covered = np.array([self._covers(self._name(label)) for label in classes])
         best[~covered[probabilities.argmax(axis=1)]] = -1
         actions: list[str | None] = np.array([*self.actions, None], object)[best].tolist()
         return actions
 
+    def _name(self, label: Label) -> str:
+        """A class as the table spells it."""
+        name = class_name(label)
+        return name if name in self._named else self._spellings.get(name.strip().casefold(), name)
+
     def _covers(self, name: str) -> bool:
-        if name in self._named or OTHER_CLASSES in self._named:
+        if name in self._named or self._is_open:
             return True
         if name not in self._reported:
             self._reported.add(name)

@@ -56,7 +56,7 @@ def describe(
     score = float(scores[chosen] - scores[rival])
     totals = _by_source(found, spans, parts)
     # Only BernoulliNB has evidence that no feature of the message accounts for.
-    totals[None] = score - prior - float(parts.sum())
+    totals[None] = float(score - prior - parts.sum())
     ranked = sorted(totals.items(), key=lambda item: -abs(item[1]))
     ranked = [item for item in ranked if abs(item[1]) > _NEGLIGIBLE * max(1, abs(score))]
     namer = _Namer(message)

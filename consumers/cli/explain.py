@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _STATUS_NOTES = {
     "not_ready": "The model is not ready: it needs five labels each of two classes.",
-    "no_evidence": "The model knows nothing in this message, so the prior answers.",
+    "no_evidence": "The model has learned none of this message's features.",
 }
 
 

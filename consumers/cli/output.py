@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 def show(result: Mapping[str, Any], as_json: bool, indent: str = "") -> None:
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(result, enc_hook=float)))
+        click.echo(msgspec.json.format(msgspec.json.encode(result)))
         return
     width = max(map(len, result), default=0)
     for name, value in result.items():

@@ -53,7 +53,7 @@ class Extras(NamedTuple):
 
 
 _PLAIN = Extras()
-_encoder = msgspec.json.Encoder(enc_hook=float)  # Evidence may hold NumPy's floats.
+_encoder = msgspec.json.Encoder()
 encode_lines = _encoder.encode_lines
 
 

@@ -28,7 +28,7 @@ _NEGATIVE, _NOT_NUMBER, _NOT_DICT, _TOO_LARGE = range(5, 9)
 _PROBLEM_CODES = 16
 _PROBLEMS = {
     _BAD_MESSAGE: "a message must be a string or a dict",
-    _NOT_DICT: "this model reads features and not text; give it a dict, or use a text model",
+    _NOT_DICT: "this model reads features and not text; give it features, or use a text model",
     _BAD_NAME: "a feature name must be a string, an integer or a tuple of strings",
     _BAD_VALUE: "feature {} must be a number, a string, a boolean or missing",
     _BAD_NUMBER: f"feature {{}} must be a finite number of at most {MAX_NUMBER:g}",

@@ -49,7 +49,7 @@ class FieldWatch:
                 self._keys |= {key} if self.names else set()
             # Among counts a new name is only a new word, unless the model has met no names at all.
             elif self._reader.numbers != COUNTED or key == "text" or self.names == {"text"}:
-                self._warn(key, "was never learned, so it has no effect; check its name")
+                self._warn(key, "was never learned as a field; check its name")
 
     def no_column_is_known(self) -> None:
         self._warn(0, "and the other columns of this matrix were never learned; check their names")

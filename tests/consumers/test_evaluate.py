@@ -74,7 +74,9 @@ def test_repeats_retractions_and_bad_records_are_accounted_for(write, evaluate):
 
 
 def test_models_are_compared_on_a_test_file(write, evaluate, tmp_path):
-    (tmp_path / "c.toml").write_text('[losses]\nallow = { spam = 1 }\nblock = { "*" = 0.5 }\n')
+    (tmp_path / "c.toml").write_text(
+        '[losses]\nallow = { spam = 1, ham = 0 }\nblock = { "*" = 0.5 }\n'
+    )
     common = [write(records(300)), "--test", write(records(80, 1), "test.jsonl")]
     common += ["--positive", "spam", "--config", "c.toml", "--reveal", 0.5]
     both = evaluate(*common, "--model", "classifier", "--model", "bernoulli", "--report", "r.html")

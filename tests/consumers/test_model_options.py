@@ -148,7 +148,7 @@ def test_explain_says_when_there_is_no_verdict_and_escapes_data(call):
     assert "not ready" in call("explain hello")[1]
     call("learn text.jsonl")
     call("learn text.jsonl --label \x1b[2J")
-    assert "knows nothing" in (output := call("explain unheard")[1])
+    assert "learned none" in (output := call("explain unheard")[1])
     assert "\x1b" not in output
     assert "flat JSON object" in call("explain --features [1]")[2]
     assert call("explain")[0] == 2

@@ -24,6 +24,12 @@ def test_the_action_has_the_least_risk(seed):
 def test_a_class_that_the_table_lacks_gets_no_action(caplog):
     assert LossTable(LOSSES).decide({"spam": 0.01, "ham": 0.01, "phishing": 0.98}) is None
     assert "'phishing'" in caplog.text
+    assert LossTable(LOSSES | {"review": {"*": 0.2}}).decide({"phishing": 1}) is None
+    assert LossTable({"allow": {"*": 1}, "review": {"*": 0.2}}).decide({"phishing": 1}) == "review"
+
+
+def test_classes_match_in_any_letter_case():
+    assert LossTable(LOSSES).decide({"Spam": 0.999, "HAM": 0.001}) == "block"
 
 
 def test_nothing_is_decided_until_the_model_is_ready():
