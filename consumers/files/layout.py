@@ -123,7 +123,11 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
 
     text = list(map(place, fields.text))
     features = {name: place(column) for name, column in fields.features.items()}
-    label = place(fields.label) if fields.label else usual(names.LABEL, [*text, *features.values()])
+    # Without its label, a table may still have a feature with a label's name, such as "category".
+    known = set(map(names.plain, reading.known_features))
+    learned = [at for at, column in enumerate(columns) if names.plain(column) in known]
+    not_label = [*text, *features.values(), *(learned if reading.labeled is False else [])]
+    label = place(fields.label) if fields.label else usual(names.LABEL, not_label)
     id_at = place(fields.id) if fields.id else usual(names.ID, [*text, label])
     taken = [label, id_at, *features.values()]
     if not text and (at := usual(names.TEXT, taken)) is not None:
@@ -144,6 +148,8 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
         else:
             twice = {name for name, count in Counter(columns).items() if count > 1}
             features = {columns[at] + f".{at + 1}" * (columns[at] in twice): at for at in others}
+    features = names.respelled(features, reading.known_features)
+    reading.known_features.update(features)
     used = [*taken, *text, *features.values()]
     # Without text, a column such as "weight" is one more feature.
     extras = {name: at for name in _EXTRAS if text and (at := usual([name], used)) is not None}

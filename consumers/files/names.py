@@ -42,6 +42,15 @@ def find(wanted: Iterable[str], names: Sequence[str]) -> int | None:
     return None
 
 
+def respelled(features: dict[str, int], known: set[str]) -> dict[str, int]:
+    """Each name as it is already known, unless that would make two of them one."""
+    spellings = {plain(name): name for name in sorted(known - set(features))}
+    return {
+        name if name in known else spellings.pop(plain(name), name): at
+        for name, at in features.items()
+    }
+
+
 def missing(file: str, what: str, names: Sequence[str], way_out: str) -> SettingsError:
     listed = ", ".join(f"{name:.40}" for name in names[:30]) + ", ..." * (len(names) > 30)
     return SettingsError(f"{file} has no {what} among {listed}; {way_out}")

@@ -25,6 +25,8 @@ class Reading:
     sheet: str | None = None
     live: bool = False  # Pass on what a pipe holds, without waiting for a full batch.
     default_label: str | None = None  # From the folder, for records that have no label field.
+    # The feature names of the model and of earlier files, which later columns take on.
+    known_features: set[str] = field(default_factory=set)
 
     @property
     def needs_label_field(self) -> bool:

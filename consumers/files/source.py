@@ -35,6 +35,10 @@ class FileSource:
     def accepted(self) -> int:
         return self._progress.count - self._unusable
 
+    def match_columns(self, feature_names: Iterable[str]) -> None:
+        """Read columns as these features of a model, whatever their letter case."""
+        self._reading.known_features.update(feature_names)
+
     def __iter__(self) -> Iterator[FileBatch]:
         batches = self._batches()
         if self._order == "shuffled":

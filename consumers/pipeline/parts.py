@@ -17,6 +17,11 @@ def messages_of(records: Sequence[Record]) -> list[Any]:
     return [r.text if r.features is None else _with_text(r.features, r.text) for r in records]
 
 
+def feature_names(model: Model) -> set[str]:
+    """Empty if the model has met so many names that they are data and not a schema."""
+    return (model._watch.names or set()) - {"text"}
+
+
 def _with_text(features: dict[str, Scalar], text: str | None) -> dict[str, Scalar]:
     if text is None:
         return features

@@ -105,3 +105,22 @@ def test_a_table_gives_the_model_that_its_records_give_on_a_topic(call, broker):
     assert call("learn t.csv --state file")[0] == 0
     assert streamnb.load("file").digest() == streamnb.load("topic").digest()
     assert len(broker.read(output)) == 1
+
+
+def test_feature_columns_match_the_model_in_any_case_and_under_a_label_s_name(call):
+    rows = [(n % 3, "xy"[n % 2], "ab"[n % 2]) for n in range(20)]
+    body = "".join("{},{},{}\n".format(*row) for row in rows)
+    Path("one.csv").write_text("Unit Price,category,label\n" + body)
+    Path("two.csv").write_text("UNIT_PRICE,Category,LABEL\n" + body)
+    Path("bare.csv").write_text("unit price,CATEGORY\n0,x\n1,y\n")
+    call("learn one.csv one.csv one.csv --state same")
+    call("learn one.csv two.csv --state s")
+    call("learn two.csv --state s")
+    assert streamnb.load("s").digest() == streamnb.load("same").digest()
+
+    def chances(file):
+        _, out, log = call(f"predict {file} --state s")
+        assert "never learned" not in log
+        return [json.loads(line)["probabilities"] for line in out.splitlines()[:2]]
+
+    assert chances("bare.csv") == chances("one.csv")
