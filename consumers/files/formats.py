@@ -9,6 +9,7 @@ from pathlib import PurePath
 from streamnb.errors import SettingsError
 
 from . import names
+from .cells import is_number
 from .delimited import sniff
 from .inputs import Input, seekable
 from .json_files import WRAPPER, json_values, read_json
@@ -87,7 +88,9 @@ def _kind_of_lines(head: bytes, reading: Reading) -> str:
         return "csv"
     # Commas in sentences are followed by a space, and do not come equally often in every line.
     sentences = all(cell.startswith(" ") for row in rows for cell in row[1:2])
-    even = fit > 0.9 and (delimiter == "\t" or (len(rows) > 2 and not sentences))
+    # Chinese has no such space, so one comma a line makes a table only beside a number.
+    cells = any(len(row) > 2 or any(map(is_number, row)) for row in rows)
+    even = fit > 0.9 and (delimiter == "\t" or (len(rows) > 2 and cells and not sentences))
     return "csv" if even else "text"
 
 

@@ -14,6 +14,7 @@ from .reading import Reading
 _SAMPLE_ROWS = 1000
 _MAX_TITLE_ROWS = 20
 _EXTRAS = ("weight", "source", "retract")
+_INDEX = re.compile(r"|Unnamed: 0(\.\d+)*|__index_level_\d+__")  # As pandas names it.
 
 log = logging.getLogger("streamnb")
 
@@ -76,6 +77,13 @@ def _is_header(row: Row, below: list[Row], by_number: bool) -> bool:
     return any(stands_out) or (len(row) > 1 and not by_number)
 
 
+def _has_row_numbers(header: Row, rows: list[Row]) -> bool:
+    """R numbers the rows in a first column that has no cell in the header."""
+    numbers = {row[0] for row in rows if len(row) == len(header) + 1 and row[0].isdecimal()}
+    spills = any(len(_trimmed(row)) > len(header) for row in rows)
+    return len(numbers) == len(rows) > 2 and spills and names.find(names.ID, header[:1]) is None
+
+
 def _is_prose(cells: Sequence[str]) -> bool:
     wordy = [c for c in set(cells) if c.count(" ") >= 2 or (len(c) > 5 and max(c) >= "\u2e80")]
     return 2 * len(wordy) > len(cells) > 0
@@ -94,6 +102,8 @@ def find_layout(head: Rows, file: str, reading: Reading) -> Layout | None:
     titles, has_header = _start(rows, reading)
     header = _trimmed(rows[titles]) if has_header else []
     sample = rows[titles + has_header :]
+    if header and _has_row_numbers(header, sample):
+        header = ["", *header]
     width = len(header) or Counter(len(_trimmed(row)) for row in sample).most_common(1)[0][0]
     given = given_names(reading)
     width = max([width, *(int(n) for n in given if n.isdecimal() and int(n) <= len(rows[titles]))])
@@ -136,7 +146,7 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
         also = "" if text or features else " and --text-field"
         raise names.missing(file, "label column", listed, f"give --label-field{also}")
     if not text and not features:
-        index = [at for at, cell in enumerate(layout.header) if re.fullmatch("|Unnamed: 0", cell)]
+        index = [at for at, cell in enumerate(layout.header) if _INDEX.fullmatch(cell)]
         others = [at for at in range(len(columns)) if at not in taken + index]
         prose = [a for a in others if _is_prose([row[a] for row in layout.sample if a < len(row)])]
         if len(columns) == 1 and others:

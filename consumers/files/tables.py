@@ -61,16 +61,25 @@ def read_table(
             yield from table.read(part.lines, part.rows)
 
 
+def _spelling(row: Row) -> Row:
+    return [folded(cell.removeprefix("\ufeff")).strip('"') for cell in row]
+
+
 class _Table:
     def __init__(self, layout: Layout, name: str, reading: Reading, delimiter: str) -> None:
         self._layout, self._name, self._reading, self._delimiter = layout, name, reading, delimiter
         self._type = RECORD_TYPES[reading.labeled]
         self._width = len(layout.columns)
+        self._header = _spelling(layout.header)
+        cases = (str, str.lower, str.upper, str.title)
+        self._header_ends = {case(cell) for cell in layout.header[-1:] for case in cases}
         numeric = [*layout.features.values(), *layout.extras.values()]
         cells = (row[at] for row in layout.sample for at in numeric if at < len(row))
         decimal = reading.decimal or decimal_mark(cells, name, delimiter)
         self._value = functools.lru_cache(_CACHED_CELLS)(lambda cell: value_of(cell, decimal))
         self._used = [*layout.text, *numeric, *{layout.label, layout.id} - {None}]
+        if reading.labeled is not False and "weight" in layout.extras:
+            log.info("%s: the column weight says how much each label counts.", name)
         for column, at in layout.features.items():
             seen = dict.fromkeys(row[at] for row in layout.sample if at < len(row))
             if odd := next(filter(is_adorned_number, seen), None):
@@ -87,7 +96,8 @@ class _Table:
                 except ValueError as error:
                     yield BadRow(self._name, line, str(error))
                     continue
-                if row != self._layout.header:  # Files that were joined repeat it.
+                # Files that were joined repeat the header.
+                if row[-1] not in self._header_ends or _spelling(row) != self._header:
                     lines.append(line)
                     rows.append(row)
         try:
@@ -107,7 +117,7 @@ class _Table:
             set(map(len, rows)) == {self._width}
             and lines[0] >= self._layout.first_line
             and all(map(str.strip, map(itemgetter(self._used[0]), rows)))
-            and self._layout.header not in rows
+            and self._header_ends.isdisjoint(map(itemgetter(-1), rows))
         )
 
     def _fitted(self, row: Row) -> Row:
@@ -145,8 +155,6 @@ class _Table:
         texts: Iterable[Any] = column(layout.text[0]) if layout.text else repeat(None)
         if len(layout.text) > 1:
             texts = map("\n".join, map(itemgetter(*layout.text), rows))
-        if self._reading.labeled and not layout.features and not all(texts := list(texts)):
-            raise ValueError("text is missing")
         features: Iterable[Any] = repeat(None)
         if layout.features:
             values = zip(

@@ -24,6 +24,8 @@ PAIRS = [("win, now", "spam"), ("lunch", "ham"), ("later", "ham")]
         'Review,,\n,,\nid,Message,Category\n1,"win, now",spam\n2,lunch,ham\n3,later,ham\n',
         'label, text\nspam, "win, now"\nham, lunch\nham, later\n',
         "class|body\nspam|win, now\nham|lunch\nclass|body\nham|later\n",
+        "\ufeffclass|body\nspam|win, now\n\ufeffclass|body\nham|lunch\nClass|Body\nham|later\n",
+        "label\ttext\n1\tspam\twin, now\n2\tham\tlunch\n3\tham\tlater\n",
         "label,text,,\nspam,win, now,\nham,lunch,,\nham,later,,\n",
     ],
 )
@@ -71,12 +73,12 @@ def test_an_unclosed_quote_costs_one_reported_row(read, caplog, last, label_firs
 
 def test_bad_rows_are_reported_with_their_lines(read, caplog):
     found = read('text,label\n"two\nlines",ham\nshort\na,b,c\nno label,\n,ham\nfine,1.0\n', "a.csv")
-    assert (found.pairs, found.lines) == ([("two\nlines", "ham"), ("fine", "1")], [2, 8])
+    assert found.pairs == [("two\nlines", "ham"), ("", "ham"), ("fine", "1")]
+    assert found.lines == [2, 7, 8]
     assert caplog.messages == [
         "a.csv:4: the row has 1 cells, and the table has 2 columns",
         "a.csv:5: the row has 3 cells, and the table has 2 columns",
         "a.csv:6: label is missing",
-        "a.csv:7: text is missing",
     ]
 
 
@@ -134,3 +136,14 @@ def test_labels_are_mapped_in_any_case_and_skipped(read):
     fields = {"label_map": {"remove": "spam", "unsure": ""}}
     found = read("text,label\na, Remove\nb,UNSURE\nc,ham\n", "a.csv", fields=fields)
     assert (found.pairs, found.lines, found.error) == ([("a", "spam"), ("c", "ham")], [2, 4], None)
+
+
+def test_lines_with_one_comma_each_are_messages(read):
+    lines = ["好吃,很快", "难吃,太慢", "不错,下次再来", "一般,还行"]
+    found = read("\n".join(lines), "a.txt", labeled=False)
+    assert [record.text for record in found.records] == lines
+
+
+def test_the_index_columns_of_pandas_are_no_features(read):
+    found = read("Unnamed: 0.1,Unnamed: 0,x,label,__index_level_0__\n0,0,5,a,0\n", "a.csv")
+    assert found.records[0].features == {"x": 5}
