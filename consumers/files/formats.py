@@ -44,7 +44,7 @@ def read(source: Input, reading: Reading) -> Iterator[Found]:
         kind = "mbox" if head.startswith(b"From ") else "mail"
     if kind in ("mail", "mbox"):
         yield from _read_messages(chunks, source, reading, kind)
-    elif source.in_folder and kind in (None, "text"):
+    elif source.in_folder and (kind == "text" or not (kind or reading.fields.label)):
         yield from _read_messages(utf8_lines(chunks, "", reading.encoding), source, reading, "file")
     else:
         yield from _read_text(chunks, source, reading, kind, suffix)

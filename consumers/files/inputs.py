@@ -22,7 +22,13 @@ _COMPRESSIONS = {
     rb"\x28\xb5\x2f\xfd": ZSTD,
 }
 _MAX_LAYERS = 4
-_NOT_DATA = re.compile(r"\..*|(readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini", re.IGNORECASE)
+_NOT_DATA = re.compile(
+    r"\..*|(readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini|icon\r"
+    r"|~\$.*|.*~"  # The locks and backups of editors.
+    r"|dovecot[.-].*|maildirfolder|table_of_contents|.*\.msf",  # The indexes of mail programs.
+    re.IGNORECASE,
+)
+_NOT_DATA_FOLDER = re.compile(r"\.[^.].*|__MACOSX")
 _MAILDIR = ("cur", "new")
 
 log = logging.getLogger("streamnb")
@@ -54,13 +60,17 @@ def files_under(
     for folder, folders, files in os.walk(path, onerror=unreadable, followlinks=True):
         is_maildir = set(_MAILDIR) <= set(folders)
         # Only a Maildir keeps its classes in hidden folders.
-        kept = [f for f in folders if (f != "tmp" if is_maildir else not f.startswith("."))]
+        kept = [f for f in folders if (f != "tmp" if is_maildir else not _is_hidden(f))]
         visited.add(Path(folder).resolve())
         folders[:] = sorted(f for f in kept if Path(folder, f).resolve() not in visited)
         label = None if kept and folder == path else _class_of(Path(folder).absolute())
         for name in (str(Path(folder, file)) for file in ([] if is_maildir else sorted(files))):
             if _is_data(name):
                 yield Input(name, label=label, in_folder=True, format=_mail_in(Path(folder)))
+
+
+def _is_hidden(folder: str) -> bool:
+    return bool(_NOT_DATA_FOLDER.fullmatch(folder))
 
 
 def _class_of(folder: PurePath) -> str | None:
@@ -108,13 +118,18 @@ def _unpacked(source: Input, layers: int) -> Iterator[Input]:
         yield from _zip_files(source, layers)
     elif head.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old or encrypted Office file; save it as xlsx or CSV")
+    elif head.startswith(b"%PDF-"):
+        raise InputError("it is a PDF file; save its text as a text file")
     else:
         yield source._replace(format="parquet") if head.startswith(b"PAR1\x15") else source
 
 
 def _member(archive: Input, path: str, stream: Any, layers: int) -> Iterator[Input]:
     folder, name = PurePosixPath(path).parent, printable_name(f"{archive.name}/{path}")
-    if "__MACOSX" not in folder.parts and ".git" not in folder.parts and _is_data(name):
+    # Only a Maildir keeps its classes in hidden folders.
+    if any(map(_is_hidden, folder.parts)) and (not _mail_in(folder) or "__MACOSX" in folder.parts):
+        log.info("%s is left out.", name)
+    elif _is_data(name):
         label = _class_of(folder) or archive.label
         member = Input(name, stream, label, bool(label), True, format=_mail_in(folder))
         yield from _unpacked(member, layers + 1)
@@ -155,6 +170,8 @@ def _zip_files(source: Input, layers: int) -> Iterator[Input]:
             file.seek(0)
             yield source._replace(stream=file, format="xlsx")
             return
+        if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+            raise InputError("it is an office document other than xlsx; save it as xlsx or CSV")
         for member in archive.infolist():
             if not member.filename.endswith("/"):
                 with archive.open(member) as stream:

@@ -8,7 +8,10 @@ from ..decoder import Decoder
 from ..mail import MAX_MAIL_BYTES
 from .reading import Found, Reading, found_in
 
-ENVELOPE = re.compile(rb"^From \S.{0,300} \d\d?:\d\d.{0,40}\d{4}.{0,40}\n", re.MULTILINE)
+ENVELOPE = re.compile(
+    rb"^From (?:.{0,300} \d\d?:\d\d.{0,40}\d{4}.{0,40}|(?:-|MAILER-DAEMON|nobody)? ?\r?)\n",
+    re.MULTILINE,
+)
 
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 

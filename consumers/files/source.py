@@ -1,6 +1,7 @@
 """The records of files, in batches, with an account of every row that was refused."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from streamnb.errors import InputError
@@ -8,10 +9,11 @@ from streamnb.errors import InputError
 from ..progress import Progress
 from ..records import Rejection
 from . import formats
-from .inputs import files_under, opened
+from .inputs import Input, files_under, opened
 from .reading import BadRow, FileBatch, Found, Order, Reading, joined
 
 MAX_REPORTED = 100
+_LISTED_LABELS = 20
 _SMALL_FILES = 64  # So many files of one message make a batch.
 
 log = logging.getLogger("streamnb")
@@ -28,6 +30,7 @@ class FileSource:
         self._paths, self._reading, self._order = paths, reading, order
         self._progress = Progress(doing)
         self._unusable = 0  # Of the refused, those that were given out as records.
+        self._folder_labels: Counter[str] = Counter()
         self._failures = 0
         self._last_failure = ""
 
@@ -82,13 +85,26 @@ class FileSource:
                 try:
                     for source in opened(file):
                         try:
-                            yield from formats.read(source, self._reading)
+                            yield from self._read(source)
                         except InputError as error:
                             self._fail(source.name, error)
                 except Exception as error:
                     if not isinstance(error, _damage()):
                         raise
                     self._fail(file.name, error)
+        if counts := self._folder_labels.most_common(_LISTED_LABELS):
+            listed = ", ".join(f"{label!r} ({count:,})" for label, count in counts)
+            more = ", ..." * (len(self._folder_labels) > len(counts))
+            log.info("Labels from the names of folders, with their records: %s%s.", listed, more)
+
+    def _read(self, source: Input) -> Iterator[Found]:
+        """Notes what folders label, as the wrong level of them would give the wrong classes."""
+        by_folder = source.label and self._reading.labeled is not False
+        for found in formats.read(source, self._reading):
+            if by_folder and isinstance(found, FileBatch):
+                labels = (record.label for record in found.records)
+                self._folder_labels.update(label for label in labels if label == source.label)
+            yield found
 
     def _fail(self, name: str, error: Exception) -> None:
         """The rest of this file is lost, but not what came before it, nor the other files."""

@@ -1,0 +1,53 @@
+"""What lies beside the data in folders and archives, and files that only look like data."""
+
+from pathlib import Path
+
+import pytest
+
+from .support import MAIL, Result, tar_of, zip_of
+
+STRAYS = ("ham/1.txt~", "ham/~$a.xlsx", "ham/Inbox.msf", "__MACOSX/ham/x", "ham/.cache/1.txt")
+
+
+def folder_of(files):
+    for name, data in files.items():
+        Path("top", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("top", name).write_bytes(data)
+    return "top"
+
+
+def test_strays_are_left_out_and_the_labels_of_folders_are_listed(read, caplog):
+    files = {"ham/1.txt": b"hi", "spam/1.txt": b"win", **dict.fromkeys(STRAYS, b"stray")}
+    for found in (Result(folder_of(files)), read(tar_of(files)), read(zip_of(files))):
+        assert (found.pairs, found.error) == ([("hi", "ham"), ("win", "spam")], None)
+    assert caplog.text.count("'ham' (1), 'spam' (1)") == 3
+
+
+def test_a_packed_maildir_gives_only_its_mail(read):
+    files = {"M/cur/1": MAIL, "M/.Spam/new/2": MAIL, "M/dovecot-uidlist": b"3 V1"}
+    assert [label for _, label in read(tar_of(files)).pairs] == ["M", "Spam"]
+
+
+def test_a_table_in_a_folder_is_not_one_message_when_its_columns_are_given(read):
+    folder = folder_of({"collection": b"ham\thi\nspam\twin\nham\tok\n"})
+    found = Result(folder, fields={"label": "1", "text": ["2"]})
+    assert found.pairs == [("hi", "ham"), ("win", "spam"), ("ok", "ham")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"%PDF-1.4\n1 0 obj\n",
+        zip_of({"[Content_Types].xml": "<a/>", "word/document.xml": "<b/>"}),
+        zip_of({"content.xml": "<a/>", "META-INF/manifest.xml": "<b/>"}),
+    ],
+)
+def test_a_document_is_not_read_as_lines_of_its_markup(read, content):
+    found = read(content, labeled=False)
+    assert (found.records, "; save it" in found.error) == ([], True)
+
+
+@pytest.mark.parametrize("rest", [b"\r", b"MAILER-DAEMON", b" Mon Jan  1 00:00:00 2001"])
+def test_mails_stay_apart_without_a_sender_or_a_date_between_them(read, rest):
+    found = read((b"From " + rest + b"\n" + MAIL + b"\n") * 3, "a.mbox", labeled=False)
+    assert len(found.records) == 3
