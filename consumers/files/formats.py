@@ -23,6 +23,7 @@ _SUFFIXES = {
     **{".eml": "mail", ".mbox": "mbox", ".xlsx": "xlsx", ".parquet": "parquet"},
 }
 _FREE_JSON = re.compile(rb'\s*(\[\s*(\{|\]|\Z)|\{[ \t]*[\r\n]+\s*")|' + WRAPPER.encode())
+_TWO_JSON_LINES = re.compile(rb"\{.*\}\s*\n\{")
 _MAIL_START = re.compile(rb"(From \S.*\n)?([!-9;-~]+:.*\n([ \t].*\n)*){2}")
 _MAIL_HEADER = re.compile(rb"^(from|received|return-path|message-id|mime-version):", re.I | re.M)
 
@@ -58,7 +59,7 @@ def _read_text(
     # A JSON array is often one long line, so it is looked for before lines are.
     start = head[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     if kind in (None, "jsonl") and not reading.format and _FREE_JSON.match(start):
-        kind = "json"
+        kind = "jsonl" if _TWO_JSON_LINES.match(head) else "json"
     if kind == "json":
         blocks = utf8_lines(chunks, name, reading.encoding, ends=b"\n}")
         return read_json(json_values(blocks), name, reading)

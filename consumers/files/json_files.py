@@ -18,6 +18,8 @@ from .reading import Found, Reading, found_in
 
 Payloads = Iterable[tuple[Sequence[int], list[bytes]]]  # With the line of each.
 
+# A member that holds no records, such as "total": 2.
+_NOTE = r'"[^"\\]*"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)'
 WRAPPER = r'\s*\{\s*"(?:data|records|rows|items|messages|examples)"\s*:\s*(?=\[\s*\{)'
 
 _SAMPLE_RECORDS = 200
@@ -79,6 +81,8 @@ def json_values(blocks: Iterable[bytes]) -> Payloads:
                 at, closers = at + 1, "]" + closers
             elif text[at] == closers[:1]:
                 at, closers = at + 1, closers[1:]
+            elif closers == "}" and (note := re.compile(_NOTE).match(text, at)):
+                at = note.end()
             else:
                 line, counted = line + text.count("\n", counted, at), at
                 try:

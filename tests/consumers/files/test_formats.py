@@ -222,3 +222,16 @@ def test_a_mutated_file_gives_valid_records_or_a_plain_error(read, name):
         outcomes[found.error is None] += 1
         assert is_utf8("".join(r.text or "" for r in found.records).encode(errors="surrogatepass"))
     assert outcomes
+
+
+def test_members_after_the_records_are_passed_over_unless_they_may_hold_more(read):
+    start = '{"data": [{"text": "a", "label": "x"}], "total": 1, "next": "p\\"2"'
+    found = read(start + "}", "a.json")
+    assert (found.pairs, found.error) == ([("a", "x")], None)
+    assert read(start + ', "test": [{"text": "b", "label": "y"}]}', "a.json").error
+
+
+def test_json_lines_that_start_with_a_list_are_records(read):
+    line = '{"messages": [{"content": "hi"}], "label": "x"}\n'
+    found = read(line * 2, "a.jsonl", fields={"text": ["messages.0.content"]})
+    assert (found.pairs, found.error) == ([("hi", "x")] * 2, None)
