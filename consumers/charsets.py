@@ -6,6 +6,7 @@ import codecs
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "latin-1", "gb18030", "big5", "cp932", "cp949", "cp1251"),
+    *("cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
 )
 _NOT_CHARSETS = ("punycode", "idna", "unicode-escape", "raw-unicode-escape")
 _SAMPLE_BYTES = 1 << 16

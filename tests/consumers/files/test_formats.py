@@ -235,3 +235,16 @@ def test_json_lines_that_start_with_a_list_are_records(read):
     line = '{"messages": [{"content": "hi"}], "label": "x"}\n'
     found = read(line * 2, "a.jsonl", fields={"text": ["messages.0.content"]})
     assert (found.pairs, found.error) == ([("hi", "x")] * 2, None)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Wygrałeś nagrodę pieniężną, proszę o odpowiedź"),
+        ("cp1253", "Καλημέρα σας, τι κάνετε σήμερα"),
+        ("cp1254", "Büyük ödül kazandınız, şimdi tıklayın"),  # noqa: RUF001
+        ("cp1256", "مرحبا كيف حالك اليوم"),
+    ],
+)
+def test_the_code_pages_of_excel_in_other_countries(read, encoding, text):
+    assert read(f"text;label\r\n{text};x\r\n".encode(encoding), "a.csv").pairs == [(text, "x")]
