@@ -43,9 +43,10 @@ def read(source: Input, reading: Reading) -> Iterator[Found]:
     head, chunks = peeked(chunks_of(source.stream, reading.live), b"")
     if not kind and _MAIL_START.match(head[:8192]) and _MAIL_HEADER.search(head[:8192]):
         kind = "mbox" if head.startswith(b"From ") else "mail"
+    has_label_column = (reading.fields.label or "").isdecimal()
     if kind in ("mail", "mbox"):
         yield from _read_messages(chunks, source, reading, kind)
-    elif source.in_folder and (kind == "text" or not (kind or reading.fields.label)):
+    elif source.in_folder and (kind == "text" or not (kind or has_label_column)):
         yield from _read_messages(utf8_lines(chunks, "", reading.encoding), source, reading, "file")
     else:
         yield from _read_text(chunks, source, reading, kind, suffix)

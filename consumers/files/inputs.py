@@ -126,8 +126,10 @@ def _unpacked(source: Input, layers: int) -> Iterator[Input]:
 
 def _member(archive: Input, path: str, stream: Any, layers: int) -> Iterator[Input]:
     folder, name = PurePosixPath(path).parent, printable_name(f"{archive.name}/{path}")
+    if {"__MACOSX", ".git"} & set(folder.parts):
+        return
     # Only a Maildir keeps its classes in hidden folders.
-    if any(map(_is_hidden, folder.parts)) and (not _mail_in(folder) or "__MACOSX" in folder.parts):
+    if any(map(_is_hidden, folder.parts)) and not _mail_in(folder):
         log.info("%s is left out.", name)
     elif _is_data(name):
         label = _class_of(folder) or archive.label

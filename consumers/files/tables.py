@@ -72,7 +72,8 @@ class _Table:
         self._width = len(layout.columns)
         self._header = _spelling(layout.header)
         cases = (str, str.lower, str.upper, str.title)
-        self._header_ends = {case(cell) for cell in layout.header[-1:] for case in cases}
+        # In a table of one column, a row like the header may be a message.
+        self._header_ends = {case(cell) for cell in layout.header[1:][-1:] for case in cases}
         numeric = [*layout.features.values(), *layout.extras.values()]
         cells = (row[at] for row in layout.sample for at in numeric if at < len(row))
         decimal = reading.decimal or decimal_mark(cells, name, delimiter)

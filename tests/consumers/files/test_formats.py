@@ -242,7 +242,7 @@ def test_json_lines_that_start_with_a_list_are_records(read):
     [
         ("cp1250", "Wygrałeś nagrodę pieniężną, proszę o odpowiedź"),
         ("cp1253", "Καλημέρα σας, τι κάνετε σήμερα"),
-        ("cp1254", "Büyük ödül kazandınız, şimdi tıklayın"),  # noqa: RUF001
+        ("cp1254", "Büyük ödül kazandınız, şimdi tıklayın"),
         ("cp1256", "مرحبا كيف حالك اليوم"),
     ],
 )

@@ -147,3 +147,8 @@ def test_lines_with_one_comma_each_are_messages(read):
 def test_the_index_columns_of_pandas_are_no_features(read):
     found = read("Unnamed: 0.1,Unnamed: 0,x,label,__index_level_0__\n0,0,5,a,0\n", "a.csv")
     assert found.records[0].features == {"x": 5}
+
+
+def test_a_message_like_the_header_of_its_one_column_is_kept(read):
+    found = read("message\nhi\nmessage\n", "a.csv", labeled=False)
+    assert [record.text for record in found.records] == ["hi", "message"]
