@@ -3,13 +3,14 @@ UV := $(shell command -v uv)
 BIN := .venv/bin
 INSTALL := $(if $(UV),"$(UV)" pip install --compile-bytecode --python $(BIN)/python,$(BIN)/python -m pip install --disable-pip-version-check)
 
-.PHONY: help demo test lint bench kafka python
+.PHONY: help demo test lint chaos bench kafka python
 .DELETE_ON_ERROR:
 
 help:
 	@echo "make demo    watch the worker learn, filter, stop and resume"
 	@echo "make test    run the tests"
 	@echo "make lint    check style and types"
+	@echo "make chaos   kill workers and brokers under load, and check that nothing is lost"
 	@echo "make bench   measure speed and error beside river, scikit-learn and Vowpal Wabbit"
 	@echo "make kafka   run a throwaway Apache Kafka on 127.0.0.1:9092 (needs Java 17 and Maven)"
 	@echo
@@ -25,6 +26,10 @@ lint: .venv/has-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+chaos: .venv/has-test
+	$(BIN)/python -m tests.chaos $(ARGS)
+	$(if $(ARGS),,STREAMNB_CHAOS=1 $(BIN)/python -m pytest tests/chaos)
 
 bench: .venv/has-bench
 	@$(BIN)/python -m benchmarks $(ARGS)

@@ -7,13 +7,14 @@ from importlib.metadata import version
 
 from . import accuracy, data, files, library
 from .http import serving
-from .kafka import latency, throughput
+from .kafka import latency, recovery, throughput
 from .plan import FULL, QUICK
 
 # Each section with its usual data sets. It takes their names and a plan, and yields tables.
 SECTIONS = {
     "library": (library.run, ["sms", "mail", "zh-reviews", "intents", "news20"]),
     "kafka": (throughput.run, ["sms", "mail"]),
+    "guarantees": (recovery.run, ["sms"]),
     "feedback": (latency.run, ["sms"]),
     "files": (files.run, ["sms"]),
     "http": (serving.run, ["sms"]),

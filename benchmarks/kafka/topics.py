@@ -23,20 +23,24 @@ class Topics:
         name = f"bench-{uuid.uuid4().hex[:8]}"
         self._admin.create_topics([NewTopic(name, 1)])[name].result(_TIMEOUT)
         try:
-            for value in values:
-                self._producer.produce(name, value)
-                while len(self._producer) > 50_000:
-                    self._producer.poll(0.01)
-            self._producer.flush()
+            self.add(name, values)
             yield name
         finally:
             self._admin.delete_topics([name])[name].result(_TIMEOUT)
 
+    def add(self, name: str, values: Iterable[bytes]) -> None:
+        for value in values:
+            self._producer.produce(name, value)
+            while len(self._producer) > 50_000:
+                self._producer.poll(0.01)
+        self._producer.flush()
+
     def size(self, name: str) -> int:
         return int(self._consumer.get_watermark_offsets(TopicPartition(name, 0), _TIMEOUT)[1])
 
-    def first(self, name: str) -> bytes:
-        self._consumer.assign([TopicPartition(name, 0, 0)])
+    def first(self, name: str, offset: int = 0) -> bytes:
+        """Waits for a committed record at or after `offset`."""
+        self._consumer.assign([TopicPartition(name, 0, offset)])
         value = self._consumer.poll(_TIMEOUT).value()
         self._consumer.unassign()
         return value

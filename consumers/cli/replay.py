@@ -7,9 +7,17 @@ import click
 from ..kafka.positions import Position, parse_position, resolve
 from ..kafka.topics import input_topics
 from ..replay.settings import ReplaySettings, parse_range, parse_target
+from .decision_options import explain_option
 from .kafka_options import bootstrap_option, client_options, open_cluster
 from .model_options import model_options, open_model
-from .options import config_option, field_options, fields_from, option, state_option
+from .options import (
+    config_option,
+    field_options,
+    fields_from,
+    losses_from_config,
+    option,
+    state_option,
+)
 
 
 @click.command()
@@ -42,6 +50,7 @@ from .options import config_option, field_options, fields_from, option, state_op
     metavar="NAME",
     help="A group that the client may look up. It is never joined or moved.",
 )
+@explain_option
 @client_options
 @field_options
 @model_options
@@ -69,6 +78,7 @@ def replay(**options: Any) -> None:
         unlabeled_fields=fields_from(options, "unlabeled"),
     )
     with open_cluster(options) as cluster:
+        from ..pipeline.predicting import Extras
         from ..replay.rebuild import rebuild
         from ..replay.rescore import rescore
 
@@ -78,8 +88,9 @@ def replay(**options: Any) -> None:
         bounds: list[Position] = [settings.unlabeled_from or "earliest", settings.until or "latest"]
         stretch = [resolve(bound, cluster, topic) for topic in others for bound in bounds]
         model, stream = rebuild(cluster, labeled, settings, partial(open_model, options))
+        extras = Extras(losses_from_config(), options["explain"])
         for topic in others:
-            rescore(cluster, topic, (stretch[0], stretch[1]), settings, model, stream.name)
+            rescore(cluster, topic, (stretch[0], stretch[1]), settings, model, stream.name, extras)
     click.echo(stream.name)
 
 

@@ -98,7 +98,7 @@ def run(**options: Any) -> None:
     http = http_settings(options)
     with open_cluster(options) as cluster, ExitStack() as opened:
         if options["check"]:
-            _report(list(problems(cluster, settings)))
+            _report(list(problems(cluster, settings, takes_labels=bool(http))))
             return
         from ..worker.loop import Worker
 

@@ -70,6 +70,7 @@ class Metrics:
         lineage = service.live.version.partition("@")[0] if "@" in service.live.version else ""
         about = {(self._release, lineage): 1}
         yield _family("info", "The release and the model's lineage.", about, "version", "lineage")
+        yield _family("other_lineages", "Others in the worker's group.", counts.other_lineages)
         yield _family("healthy", "0 while the loop is stuck.", not service.is_stuck)
         yield _family("ready", "1 once caught up on labels.", service.is_ready())
         yield _family("labels_total", "Labels read and accepted.", counts.labels)

@@ -56,6 +56,8 @@ def _expand(name: str, value: str) -> str:
             )
         return os.environ[variable[1]]
 
+    if re.search(r"\$\{(file|directory|dir):", value):
+        raise SettingsError(f"{name} can read only ${{env:NAME}}; put the secret in a variable")
     return _VARIABLE.sub(look_up, value)
 
 

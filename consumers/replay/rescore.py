@@ -26,6 +26,7 @@ def rescore(
     settings: ReplaySettings,
     model: Model,
     version: str,
+    extras: Extras,
 ) -> None:
     output = ensure_topic(cluster, str(settings.output), len(topic.partitions)).name
     ensure_topic(cluster, settings.dead_letter_topic, 1)
@@ -33,7 +34,7 @@ def rescore(
     with closing(cluster.producer()) as producer:
         letters = DeadLetters(producer, settings.dead_letter_topic, max_bytes, counts)
         decoder = BatchDecoder(settings.unlabeled_fields, labeled=False)
-        predictor = Predictor(decoder, producer, output, max_bytes, letters, counts, Extras(), [])
+        predictor = Predictor(decoder, producer, output, max_bytes, letters, counts, extras, [])
         for batch in read_range(cluster, topic, settings.group, *stretch):
             predictor.answer(batch, model, version)
             progress.add(len(batch))

@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..kafka.errors import UnreachableError
+from ..kafka.errors import BrokerError
 from ..kafka.interface import Batch, Cluster, Member, Offsets, Topic
 from ..records import Rejection
 from .dead_letters import DeadLetters
@@ -72,7 +72,7 @@ class BadLabels:
         self._held, self._held_bytes = kept, sum(_size(batch) for batch, _ in kept)
 
     def _reported(self) -> Offsets:
-        with suppress(UnreachableError):
+        with suppress(BrokerError):  # Not knowing can only repeat a letter.
             topic = self._cluster.topic(self._topic.name) or self._topic
             committed = self._member.committed(topic.partitions, topic.name)
             ends = self._cluster.end_offsets(topic)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 @dataclass
 class Counts:
     labels: int = 0
+    other_lineages: int = 0
+    """Among the group's members now. Their predictions differ from this worker's."""
     predictions: int = 0
     dead_letters: int = 0
     dead_letter_kinds: Counter[str] = field(default_factory=Counter)

@@ -57,8 +57,6 @@ class Worker:
         self.live = Live()
         self.caught_up = threading.Event()
         """Set once the labels that the topic held at the start are learned."""
-        self.other_lineages: set[str] = set()
-        """Of other members of the group, whose predictions therefore differ."""
         self._cluster = cluster
         self._settings = settings
         self._open_model = open_model
@@ -224,10 +222,10 @@ class Worker:
 
     def _compare_lineages(self) -> None:
         others = other_lineages(self._cluster, self._settings.group_id, self._lineage)
-        if others - self.other_lineages:
+        if len(others) > self.counts.other_lineages:
             log.error(
                 "this worker has lineage %s and others in its group have %s, so their verdicts "
                 "differ; start them all from one checkpoint with --base and a new --state folder",
                 *(self._lineage, ", ".join(sorted(others))),
             )
-        self.other_lineages = others
+        self.counts.other_lineages = len(others)

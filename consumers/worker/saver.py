@@ -19,7 +19,6 @@ class Saver:
 
     def __init__(self, folder: StateFolder, model: Model, saved: Stream) -> None:
         self.saved = saved
-        self.failures = 0
         self._folder = folder
         self._model = model
         self._thread = ThreadPoolExecutor(1, "checkpoint")
@@ -31,7 +30,6 @@ class Saver:
             try:
                 finished.result()
             except (ModelFileError, OSError) as error:
-                self.failures += 1
                 log.error("%s; going on, as the topic holds all since %s", error, self.saved.name)
         return self._writing is None
 

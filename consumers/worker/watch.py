@@ -28,7 +28,7 @@ def other_lineages(cluster: Cluster, group: str, lineage: str) -> set[str]:
     """Those of the group's members, which carry them in their names, that differ from `lineage`."""
     try:
         names = cluster.member_names(group)
-    except UnreachableError:
+    except BrokerError:  # Such as a coordinator on the move. The next look will tell.
         return set()
     found = (re.fullmatch(r"streamnb-[0-9a-f]{32}\.([0-9a-f]{8})", name) for name in names)
     return {name[1] for name in found if name} - {lineage}

@@ -33,7 +33,6 @@ _GROUP_MOVED_ON = {
 }
 # Also what a broker says while it starts. Callers look for deleted topics themselves.
 _TOPIC_UNKNOWN = {
-    KafkaError._UNKNOWN_PARTITION,
     KafkaError._UNKNOWN_TOPIC,
     KafkaError.UNKNOWN_TOPIC_ID,
     KafkaError.UNKNOWN_TOPIC_OR_PART,

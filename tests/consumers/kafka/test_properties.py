@@ -36,6 +36,15 @@ def test_one_set_of_properties_serves_both_clients():
         ({"acks": "1"}, "relies on acks=all"),
         ({"group.id": "s3cret"}, "use --group"),
         ({"ssl.truststore.password": "s3cret"}, "export the store as PEM"),
+        (
+            {"ssl.keystore.type": "JKS", "ssl.keystore.location": "s3cret"},
+            "export the store as PEM",
+        ),
+        ({"sasl.jaas.config": 'a.Krb5LoginModule required key="s3cret";'}, "PlainLoginModule or"),
+        ({"sasl.jaas.config": 'a.PlainLoginModule required password="s3cret'}, "with a username"),
+        ({"sasl.password": "s3cret${env:NO_SUCH_NAME}"}, "needs the variable NO_SUCH_NAME"),
+        ({"sasl.password": "${file:/s3cret:key}"}, "put the secret in a variable"),
+        ({"config.providers": "file"}, "put the secret in a variable"),
         ({"linger.ms": "s3cret"}, "a whole number"),
         ({"sasl.password": "s3cret"}, "unless security.protocol is SASL_SSL or SASL_PLAINTEXT"),
         ({**LOGIN, "sasl.username": ""}, "needs the property sasl.username"),
@@ -60,3 +69,22 @@ def test_lines_are_split_at_the_first_equals_sign():
     assert parse_properties(lines, "line") == {"sasl.password": "a=b#"}
     with pytest.raises(SettingsError, match=r"^line 4 is not a property; write it as key=value$"):
         parse_properties([*lines, "sasl.password s3cret=="], "line")
+
+
+JAAS = "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required"
+
+
+@pytest.mark.parametrize(
+    ("rest", "password"),
+    [
+        (['username="worker" password="a b;=c";'], "a b;=c"),
+        (["\\", "  password='a\"b' \\", "  username=worker;"], 'a"b'),
+        ([r'username="worker" password="a\\"b\\\\c\u00e9";'], 'a"b\\cé'),
+        (['username="worker" password="${env:SECRET}";'], 'x" ${env:HOME} \\'),
+    ],
+)
+def test_a_jaas_line_is_read_as_java_reads_it(rest, password, monkeypatch):
+    monkeypatch.setenv("SECRET", password)
+    lines = [f"{JAAS} {rest[0]}", *rest[1:], "security.protocol: SASL_SSL", "sasl.mechanism=PLAIN"]
+    found = Properties("kafka:9092", parse_properties(lines, "line", escaped=True)).of("admin")
+    assert (found["sasl.username"], found["sasl.password"]) == ("worker", password)

@@ -1,7 +1,12 @@
 """`streamnb replay`, against workers and against `learn` on the same records."""
 
 import json
+import os
+import re
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -172,3 +177,24 @@ def test_a_folder_that_holds_a_model_is_never_replaced(rig, capfd):
     _, state = replay(rig)
     assert replay(rig, "--state", state)[0] == 2
     assert "name a new --state folder" in capfd.readouterr().err
+
+
+@one_client
+def test_the_manuals_examples_run(rig):
+    prefix = unique("manual")
+    rig.labeled = rig.broker.create(f"{prefix}-labels")
+    rig.unlabeled = rig.broker.create(f"{prefix}-messages")
+    rig.label(examples(50))
+    rig.ask(examples(20))
+    assert rig.catch_up() == 0
+    manual = (Path(__file__).parents[3] / "docs" / "replay.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", manual, re.DOTALL))
+    script = script.replace("127.0.0.1:9092", rig.broker.bootstrap).replace("my-", f"{prefix}-")
+    script = script.replace("9f3a1c2e@0:50", rig.saved().name)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(
+        ["sh", "-ec", script], cwd=rig.folder, env=os.environ | {"PATH": path}, check=True
+    )
+    assert values(rig, f"{prefix}-audit") == [rig.predictions()[17]]
+    clean = {each["model"] for each in values(rig, f"{prefix}-corrected")}
+    assert clean == {read_checkpoint(rig.folder / "state-2").name} != {rig.saved().name}

@@ -199,3 +199,22 @@ def test_check_lists_every_problem_and_starts_nothing(rig, capfd):
     assert rig.catch_up("--check", "--create-topics", "--exactly-once") == 0
     assert rig.broker.partitions(rig.unlabeled) == rig.broker.partitions(rig.output) == 0
     assert not rig.state.exists()
+
+
+def test_a_worker_joins_its_group_only_once_it_has_caught_up(bench, monkeypatch):
+    """So no catch-up, however long, can outlast the poll interval."""
+    bench.write("labels", examples(1) * 20_000)
+    worker, learned = bench.worker(until_caught_up=True), []
+    join = loop.Membership.join
+    monkeypatch.setattr(
+        loop.Membership, "join", lambda self: (learned.append(worker.counts.labels), join(self))
+    )
+    worker.run()
+    assert learned == [20_000]
+
+
+def test_a_schema_registrys_json_is_read_and_its_avro_is_named(bench):
+    values = [b"\0\0\0\0\1" + body for body in (b'{"text": "a"}', b"\2a")]
+    bench.cluster.producer().send("messages", [None, None], values)
+    assert bench.catch_up().predictions == 1
+    assert b"Avro" in bench.cluster.logs["verdicts.dead-letters"][0][0].value

@@ -40,7 +40,7 @@ def test_different_lineages_in_one_group_are_reported_by_both(rig, monkeypatch, 
     odd = {"state": rig.folder / "odd", "labeled_fields": Fields(text=("body",))}
     with rig.running() as (first, until):
         with rig.running(**odd) as (second, _):
-            until(lambda: first.other_lineages and second.other_lineages)
-            assert second.other_lineages == {rig.saved().stream["lineage"]}
-        until(lambda: not first.other_lineages)
+            until(lambda: first.counts.other_lineages and second.counts.other_lineages)
+            assert second.counts.other_lineages == 1
+        until(lambda: not first.counts.other_lineages)
     assert caplog.text.count("so their verdicts differ") == 2

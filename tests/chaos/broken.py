@@ -1,0 +1,50 @@
+"""streamnb with its commit order broken on purpose, to show that the checker can fail.
+
+python -m tests.chaos.broken offsets-first|offsets-later run ...
+"""
+
+import sys
+
+from streamnb.consumers.cli import main
+from streamnb.consumers.worker import loop
+from streamnb.consumers.worker.at_least_once import AtLeastOnce
+from streamnb.consumers.worker.exactly_once import ExactlyOnce
+
+
+class OffsetsFirst(AtLeastOnce):
+    """Writes output one commit after its offsets, so a crash loses it."""
+
+    def __init__(self, member, producer):
+        super().__init__(member, self)
+        self._real, self._fresh, self._overdue = producer, [], []
+
+    def send(self, *records):
+        self._fresh.append(records)
+
+    def flush(self):
+        for records in self._overdue:
+            self._real.send(*records)
+        self._real.flush()
+        self._fresh, self._overdue = [], self._fresh
+
+
+class OffsetsLater(ExactlyOnce):
+    """Commits offsets one transaction after their output, so a crash repeats it."""
+
+    def __init__(self, cluster, member, topic):
+        super().__init__(cluster, member, topic)
+        positions, earlier = member.positions, [{}]
+
+        def stale_positions():
+            earlier.append(positions())
+            return {each: at for each, at in earlier.pop(0).items() if each in member.partitions}
+
+        member.positions = stale_positions
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "offsets-first":
+        loop.AtLeastOnce = OffsetsFirst
+    else:
+        loop.ExactlyOnce = OffsetsLater
+    sys.exit(main(sys.argv[2:]))
