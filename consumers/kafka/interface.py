@@ -172,9 +172,11 @@ class Cluster(Protocol):
     def reader(self, topic: str, group: str) -> Reader:
         """It neither joins nor moves `group`, but librdkafka needs one that it may look up."""
 
-    def member(self, topic: str, group: str, name: str) -> Member: ...
+    def member(self, topic: str, group: str, name: str, note: str = "") -> Member:
+        """`note` is stored with each offset that it commits."""
 
-    def member_names(self, group: str) -> list[str]: ...
+    def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
+        """Each partition's committed offset and note. Never waits for a transaction."""
 
     def producer(self) -> Producer: ...
 

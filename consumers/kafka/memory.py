@@ -58,7 +58,7 @@ class MemoryCluster:
     def reader(self, topic: str, group: str) -> "_Consumer":
         return _Consumer(self, topic, {})
 
-    def member(self, topic: str, group: str, name: str) -> "_Consumer":
+    def member(self, topic: str, group: str, name: str, note: str = "") -> "_Consumer":
         return _Consumer(self, topic, self._commits.setdefault(group, {}))
 
     def producer(self) -> "_Producer":
@@ -67,8 +67,8 @@ class MemoryCluster:
     def transactor(self, name: str) -> "_Transactor":
         return _Transactor(self.producer())
 
-    def member_names(self, group: str) -> list[str]:
-        return []
+    def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
+        return set()  # A lone member has nobody to differ from.
 
     def topic_config(self, name: str) -> dict[str, str]:
         return self._configs[name]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Counts:
     labels: int = 0
     other_lineages: int = 0
-    """Among the group's members now. Their predictions differ from this worker's."""
+    """Among the group's latest commits. Their predictions differ from this worker's."""
     predictions: int = 0
     dead_letters: int = 0
     dead_letter_kinds: Counter[str] = field(default_factory=Counter)

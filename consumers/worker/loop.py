@@ -31,7 +31,7 @@ from .saver import Saver
 from .settings import WorkerSettings
 from .start import OpenModel, restore
 from .timer import Timer
-from .watch import other_lineages, watch_topics
+from .watch import LineageWatch, watch_topics
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,6 @@ class Worker:
         self._model, stream = restore(cluster, self._labeled, folder, settings, self._open_model)
         if self.live.observer:  # Requests will come, and cannot wait for a compiler.
             warm_up(self._model)
-        self._lineage = stream.lineage
         output = ensure_topic(cluster, settings.output, len(self._unlabeled.partitions))
         ensure_topic(cluster, settings.dead_letter_topic, 1)
 
@@ -147,6 +146,7 @@ class Worker:
             service = FeedbackService(cluster, settings, settings.feedback, counts)
             self._feedback = opened.enter_context(closing(service))
         self._checkpoint_timer = Timer(settings.checkpoint_every)
+        self._lineages = LineageWatch(cluster, self._unlabeled, group, stream.lineage)
         self._watch_timer = Timer(WATCH_SECONDS)
 
     def _catch_up(self) -> None:
@@ -211,7 +211,7 @@ class Worker:
         self.live.turn()
         if self._watch_timer.due:
             watch_topics(self._cluster, self._labeled, self._unlabeled, self._learner)
-            self._compare_lineages()
+            self.counts.other_lineages = self._lineages.count_others()
             self._watch_timer.restart()
         if (
             self._checkpoint_timer.due
@@ -219,13 +219,3 @@ class Worker:
             and self._learner.start_checkpoint(patient=self.caught_up.is_set())
         ):
             self._checkpoint_timer.restart()
-
-    def _compare_lineages(self) -> None:
-        others = other_lineages(self._cluster, self._settings.group_id, self._lineage)
-        if len(others) > self.counts.other_lineages:
-            log.error(
-                "this worker has lineage %s and others in its group have %s, so their verdicts "
-                "differ; start them all from one checkpoint with --base and a new --state folder",
-                *(self._lineage, ", ".join(sorted(others))),
-            )
-        self.counts.other_lineages = len(others)

@@ -24,16 +24,15 @@ class Membership:
     def __init__(
         self, cluster: Cluster, topic: str, group: str, state: Path, lineage: str = ""
     ) -> None:
-        """The group sees this member as `name.lineage`."""
-        self._open = partial(cluster.member, topic, group)
-        self._suffix = lineage and f".{lineage}"
+        """`lineage` is stored with each commit."""
+        self._open = partial(cluster.member, topic, group, note=lineage)
         self._past_rebalances = 0
         self._topic = topic
         self._name_file = state / "member-name"
         saved = self._name_file.read_text("latin-1") if self._name_file.exists() else ""
         is_sound = re.fullmatch(r"streamnb-[0-9a-f]{32}", saved)
         self.name = saved if is_sound else self._new_name()
-        self._member = self._open(self.name + self._suffix)
+        self._member = self._open(self.name)
 
     @property
     def joining(self) -> bool:
@@ -87,7 +86,7 @@ class Membership:
     def _rejoin(self, error: FencedError) -> None:
         log.warning("Joining again under a new name, because %s", error)
         self.name, self._past_rebalances = self._new_name(), self.rebalances + 1
-        fenced, self._member = self._member, self._open(self.name + self._suffix)
+        fenced, self._member = self._member, self._open(self.name)
         fenced.close()
         self._member.join()
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import partial
 
 from ..kafka.errors import BrokerError, UnreachableError
 from ..kafka.interface import Cluster, Topic
@@ -24,11 +25,29 @@ def watch_topics(cluster: Cluster, labeled: Topic, unlabeled: Topic, learner: Le
     learner.follow(labels.partitions)
 
 
-def other_lineages(cluster: Cluster, group: str, lineage: str) -> set[str]:
-    """Those of the group's members, which carry them in their names, that differ from `lineage`."""
-    try:
-        names = cluster.member_names(group)
-    except BrokerError:  # Such as a coordinator on the move. The next look will tell.
-        return set()
-    found = (re.fullmatch(r"streamnb-[0-9a-f]{32}\.([0-9a-f]{8})", name) for name in names)
-    return {name[1] for name in found if name} - {lineage}
+class LineageWatch:
+    """Notices workers of the group that predict with another model, by what they commit."""
+
+    def __init__(self, cluster: Cluster, topic: Topic, group: str, lineage: str) -> None:
+        self._look = partial(cluster.commit_notes, topic, group)
+        self._lineage = lineage
+        self._others: set[str] = set()
+        # Commits from before the start may be those of workers that are long gone.
+        self._seen = self._look()
+
+    def count_others(self) -> int:
+        """The other lineages that have committed since the last call."""
+        try:
+            notes = self._look()
+        except BrokerError:  # Such as a coordinator on the move. The next look will tell.
+            return len(self._others)
+        fresh = {note for _, _, note in notes - self._seen if re.fullmatch("[0-9a-f]{8}", note)}
+        others = fresh - {self._lineage}
+        if others - self._others:
+            log.error(
+                "this worker has lineage %s and others in its group have %s, so their verdicts "
+                "differ; start them all from one checkpoint with --base and a new --state folder",
+                *(self._lineage, ", ".join(sorted(others))),
+            )
+        self._seen, self._others = notes, others
+        return len(others)

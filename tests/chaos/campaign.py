@@ -12,6 +12,8 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from confluent_kafka import KafkaException
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
 
 from streamnb import Classifier
 from streamnb.consumers.pipeline.warming import warm_up
@@ -25,7 +27,7 @@ FAULTS = {"kill": 8, "pause": 3, "leave": 3, "replace": 1, "damage": 3, "broker"
 """How often each comes in twenty."""
 
 _PARTITIONS = 6
-_ROUND_SECONDS = 2.0
+_ROUND_SECONDS = 1.5
 _SETTLE_SECONDS = 240
 
 
@@ -76,14 +78,15 @@ class Campaign:
             for number, fault in enumerate(plan.faults, 1):
                 victim = self._random.choice(self._workers)
                 self._wait_until(lambda victim=victim: self._is_working(victim))
-                share = plan.messages * number // len(plan.faults) - feed.messages
+                self._messages_due = plan.messages * number // len(plan.faults)
+                share = self._messages_due - feed.messages
                 feeding = feeder.submit(feed.send, share, _ROUND_SECONDS)
                 time.sleep(self._random.uniform(0.3, 0.7) * _ROUND_SECONDS)
                 print(f"{number}/{len(plan.faults)}: {fault} {victim.state.name}", file=sys.stderr)
                 getattr(self, f"_{fault}")(victim)
                 feeding.result()
             feed.finish()
-            self._wait_until(lambda: self._has_finished(feed))
+            self._wait_until(lambda: self._messages_done() == plan.messages)
             for worker in self._workers:
                 self._wait_until(lambda worker=worker: self._has_saved(worker))
             for worker in self._workers:
@@ -130,7 +133,7 @@ class Campaign:
         victim.start()
 
     def _broker(self, _):
-        """Kills the leader of a partition in use. In a cluster, another must take over first."""
+        """Kills the leader of a partition in use. A cluster must finish the round without it."""
         topic = self._random.choice(self._topics[:3])
 
         def partition():
@@ -141,23 +144,25 @@ class Campaign:
         self._brokers[leader - 1].kill()
         if len(self._brokers) > 1:
             self._wait_until(lambda: partition().leader not in (leader, -1))
-            before = self._kafka.committed(self._group)
-            self._kafka.write(self._topics.labeled, [b"broken"])
-            self._wait_until(lambda: self._kafka.committed(self._group) != before)
+            self._wait_until(lambda: self._messages_done() == self._messages_due)
         self._brokers[leader - 1].start()
 
     def _is_working(self, worker):
-        return worker.has_caught_up and any(
-            each.assignment.topic_partitions
-            for each in self._kafka.members(self._group)
-            if each.group_instance_id.startswith(worker.member_name)
-        )
+        if not worker.has_caught_up:
+            return False
+        with self._group_admin() as admin:
+            members = admin.describe_groups([self._group])[self._group]["members"]
+        working = [each["group_instance_id"] for each in members if each["member_assignment"]]
+        return worker.member_name in working
 
-    def _has_finished(self, feed):
-        committed = self._kafka.committed(self._group).items()
-        return feed.messages == sum(
-            at for (topic, _), at in committed if topic == self._topics.unlabeled
-        )
+    def _messages_done(self):
+        with self._group_admin() as admin:
+            committed = admin.list_group_offsets(self._group)[self._group].items()
+        return sum(at.offset for each, at in committed if each.topic == self._topics.unlabeled)
+
+    def _group_admin(self):
+        """librdkafka's can abort the process when it asks about a group in an outage."""
+        return KafkaAdminClient(bootstrap_servers=self._bootstrap, request_timeout_ms=5000)
 
     def _has_saved(self, worker):
         if not worker.has_caught_up:
@@ -170,8 +175,8 @@ class Campaign:
         while time.monotonic() < deadline:
             for worker in self._workers:
                 worker.check_alive()
-            with suppress(KafkaException):  # A broker is still coming back.
+            with suppress(KafkaException, KafkaError):  # A broker is still coming back.
                 if condition():
                     return
-            time.sleep(0.1)
+            time.sleep(0.2)
         raise AssertionError(f"the workers have stalled; their logs are in {self._folder}")

@@ -30,6 +30,7 @@ class ConfluentCluster:
         self.max_record_bytes = properties.max_record_bytes
         self._properties = properties
         self._timeout = properties.timeout
+        self._onlookers: dict[str, Consumer] = {}
         # A request that times out does not say why; the errors reported on the side do.
         problems: list[str] = []
         self._problems = problems
@@ -77,8 +78,8 @@ class ConfluentCluster:
     def reader(self, topic: str, group: str) -> ConfluentReader:
         return ConfluentReader(self._properties, topic, group)
 
-    def member(self, topic: str, group: str, name: str) -> ConfluentMember:
-        return ConfluentMember(self._properties, topic, group, name)
+    def member(self, topic: str, group: str, name: str, note: str = "") -> ConfluentMember:
+        return ConfluentMember(self._properties, topic, group, name, note)
 
     def producer(self) -> ConfluentProducer:
         return ConfluentProducer(self._properties)
@@ -86,9 +87,15 @@ class ConfluentCluster:
     def transactor(self, name: str) -> ConfluentTransactor:
         return ConfluentTransactor(self._properties, name)
 
-    def member_names(self, group: str) -> list[str]:
-        found = self._answer(self._describe_group(group), none_if=KafkaError.GROUP_ID_NOT_FOUND)
-        return [member.group_instance_id or "" for member in found.members] if found else []
+    def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
+        # Not the admin client, whose questions about groups can abort the process in an outage.
+        wanted = [TopicPartition(topic.name, partition) for partition in topic.partitions]
+        with translated_errors(self._properties):
+            if group not in self._onlookers:
+                own = {"group.id": group, "isolation.level": "read_uncommitted"}
+                self._onlookers[group] = Consumer(config(self._properties, "consumer") | own)
+            found = self._onlookers[group].committed(wanted, self._timeout)
+        return {(each.partition, each.offset, each.metadata or "") for each in found}
 
     def topic_config(self, name: str) -> dict[str, str]:
         resources = [ConfigResource("topic", name)]
@@ -112,22 +119,19 @@ class ConfluentCluster:
         return not refusal or refusal.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED
 
     def may_join(self, group: str) -> bool:
-        asked = self._describe_group(group)
+        asked = self._admin.describe_consumer_groups(
+            [group], include_authorized_operations=True, request_timeout=self._timeout
+        )[group]
         if refusal := asked.exception():
             return bool(refusal.args[0].code() != KafkaError.GROUP_AUTHORIZATION_FAILED)
         rights = asked.result().authorized_operations
         return not rights or any(right.name == "READ" for right in rights)
 
     def close(self) -> None:
-        self._lookup.close()
+        for consumer in (self._lookup, *self._onlookers.values()):
+            consumer.close()
         # The admin client has no `close`: it ends with its last reference.
         del self._admin
-
-    def _describe_group(self, group: str) -> Future[Any]:
-        asked = self._admin.describe_consumer_groups(
-            [group], include_authorized_operations=True, request_timeout=self._timeout
-        )
-        return asked[group]
 
     def _watermarks(self, topic: Topic) -> dict[int, tuple[int, int]]:
         with translated_errors(self._properties):

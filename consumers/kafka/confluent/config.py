@@ -75,5 +75,7 @@ def translated_errors(properties: Properties) -> Iterator[None]:
         raise RefusedError(error.str()) from exception
 
 
-def topic_partitions(offsets: Mapping[str, Offsets]) -> list[TopicPartition]:
-    return [TopicPartition(name, *pair) for name, at in offsets.items() for pair in at.items()]
+def topic_partitions(offsets: Mapping[str, Offsets], note: str = "") -> list[TopicPartition]:
+    return [
+        TopicPartition(name, *pair, note) for name, at in offsets.items() for pair in at.items()
+    ]

@@ -116,10 +116,13 @@ class ConfluentReader(_Consumer):
 class ConfluentMember(_Consumer):
     joining = False  # librdkafka joins on a thread of its own.
 
-    def __init__(self, properties: Properties, topic: str, group: str, name: str) -> None:
+    def __init__(
+        self, properties: Properties, topic: str, group: str, name: str, note: str
+    ) -> None:
         settings = {"group.id": group, "group.instance.id": name, "auto.offset.reset": "earliest"}
         super().__init__(properties, topic, settings)
         self._name = name
+        self._note = note
         self.rebalances = 0
 
     @property
@@ -128,7 +131,7 @@ class ConfluentMember(_Consumer):
             return {each.partition for each in self._consumer.assignment()}
 
     def ticket(self) -> object:
-        return self._consumer.consumer_group_metadata()
+        return self._consumer.consumer_group_metadata(), self._note
 
     def rewind(self) -> bool:
         held = self.partitions
@@ -143,11 +146,11 @@ class ConfluentMember(_Consumer):
         return True
 
     def join(self) -> None:
-        def note(*_: object) -> None:
+        def count(*_: object) -> None:
             self._ends_reached.clear()
             self.rebalances += 1
 
-        self._consumer.subscribe([self._topic], on_assign=note, on_revoke=note)
+        self._consumer.subscribe([self._topic], on_assign=count, on_revoke=count)
 
     def committed(self, partitions: range, topic: str | None = None) -> Offsets:
         wanted = [TopicPartition(topic or self._topic, partition) for partition in partitions]
@@ -156,7 +159,7 @@ class ConfluentMember(_Consumer):
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         try:
-            wanted = topic_partitions({self._topic: offsets, **others})
+            wanted = topic_partitions({self._topic: offsets, **others}, self._note)
             known_offsets(self._consumer.commit(offsets=wanted, asynchronous=False))
         except KafkaException as exception:
             if exception.args[0].code() in _PASSING:

@@ -45,10 +45,13 @@ class ConfluentTransactor(ConfluentProducer):
 
     def commit(self, offsets: Mapping[str, Offsets], ticket: Any) -> None:
         self._begin()
+        member, note = ticket
         timeout = self._properties.timeout
         with self._translated_errors():
             # Before the flush, so that the two waits overlap.
-            self._producer.send_offsets_to_transaction(topic_partitions(offsets), ticket, timeout)
+            self._producer.send_offsets_to_transaction(
+                topic_partitions(offsets, note), member, timeout
+            )
             self.flush()
             self._producer.commit_transaction(timeout)
         self._is_open = False

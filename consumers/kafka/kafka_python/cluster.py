@@ -78,8 +78,8 @@ class KafkaPythonCluster:
     def reader(self, topic: str, group: str) -> KafkaPythonReader:
         return KafkaPythonReader(self._properties, topic)
 
-    def member(self, topic: str, group: str, name: str) -> KafkaPythonMember:
-        return KafkaPythonMember(self._properties, topic, group, name, self._admin)
+    def member(self, topic: str, group: str, name: str, note: str = "") -> KafkaPythonMember:
+        return KafkaPythonMember(self._properties, topic, group, name, note, self._admin)
 
     def producer(self) -> KafkaPythonProducer:
         return KafkaPythonProducer(self._properties)
@@ -87,10 +87,10 @@ class KafkaPythonCluster:
     def transactor(self, name: str) -> KafkaPythonTransactor:
         return KafkaPythonTransactor(self._properties, name)
 
-    def member_names(self, group: str) -> list[str]:
+    def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
         with translated_errors(self._properties):
-            members = self._admin.describe_groups([group])[group]["members"]
-        return [member.get("group_instance_id") or "" for member in members]
+            found = self._admin.list_group_offsets({group: _partitions(topic)})[group]
+        return {(each.partition, at.offset, at.metadata or "") for each, at in found.items()}
 
     def topic_config(self, name: str) -> dict[str, str]:
         with translated_errors(self._properties):

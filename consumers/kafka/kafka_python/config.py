@@ -90,9 +90,9 @@ def translated_errors(properties: Properties) -> Iterator[None]:
         raise RefusedError(error) from error
 
 
-def topic_partitions(offsets: Mapping[str, Offsets]) -> dict[Any, Any]:
+def topic_partitions(offsets: Mapping[str, Offsets], note: str) -> dict[Any, Any]:
     return {
-        TopicPartition(topic, partition): OffsetAndMetadata(offset)
+        TopicPartition(topic, partition): OffsetAndMetadata(offset, note)
         for topic, partitions in offsets.items()
         for partition, offset in partitions.items()
     }

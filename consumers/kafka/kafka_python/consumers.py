@@ -107,13 +107,14 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
 
 class KafkaPythonMember(_Consumer):
     def __init__(
-        self, properties: Properties, topic: str, group: str, name: str, admin: Any
+        self, properties: Properties, topic: str, group: str, name: str, note: str, admin: Any
     ) -> None:
         super().__init__(
             properties, topic, group_id=group, group_instance_id=name, auto_offset_reset="earliest"
         )
         self._group = group
         self._name = name
+        self._note = note
         self._admin = admin
         self._rebalances = _Rebalances()
 
@@ -130,7 +131,7 @@ class KafkaPythonMember(_Consumer):
         return self._rebalances.count
 
     def ticket(self) -> object:
-        return self._consumer.group_metadata()
+        return self._consumer.group_metadata(), self._note
 
     def rewind(self) -> bool:
         before, held = self.rebalances, self._consumer.assignment()
@@ -163,7 +164,7 @@ class KafkaPythonMember(_Consumer):
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
-        wanted = topic_partitions({self._topic: offsets, **others})
+        wanted = topic_partitions({self._topic: offsets, **others}, self._note)
         with translated_errors(self._properties):
             try:
                 self._consumer.commit(wanted, self._timeout_ms)

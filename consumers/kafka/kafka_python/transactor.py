@@ -44,8 +44,9 @@ class KafkaPythonTransactor(KafkaPythonProducer):
     def commit(self, offsets: Mapping[str, Offsets], ticket: Any) -> None:
         self._begin()
         self.flush()
-        wanted = topic_partitions(offsets)
-        self._call(lambda: self._producer.send_offsets_to_transaction(wanted, ticket))
+        member, note = ticket
+        wanted = topic_partitions(offsets, note)
+        self._call(lambda: self._producer.send_offsets_to_transaction(wanted, member))
         self._call(self._producer.commit_transaction)
         self._is_open = False
 

@@ -38,9 +38,14 @@ def test_one_worker_reports_a_bad_label_and_lag_shows_on_both_topics(rig):
 def test_different_lineages_in_one_group_are_reported_by_both(rig, monkeypatch, caplog):
     monkeypatch.setattr(loop, "WATCH_SECONDS", 0.1)
     odd = {"state": rig.folder / "odd", "labeled_fields": Fields(text=("body",))}
+    rig.broker.grow(rig.unlabeled, 2)
+
+    def both_have_noticed():
+        for partition in range(2):
+            rig.ask(examples(1), partition=partition)
+        return len({each.args[0] for each in caplog.records if "verdicts differ" in each.msg}) == 2
+
     with rig.running() as (first, until):
-        with rig.running(**odd) as (second, _):
-            until(lambda: first.counts.other_lineages and second.counts.other_lineages)
-            assert second.counts.other_lineages == 1
+        with rig.running(**odd, exactly_once=True):
+            until(both_have_noticed)
         until(lambda: not first.counts.other_lineages)
-    assert caplog.text.count("so their verdicts differ") == 2
