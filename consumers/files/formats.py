@@ -11,9 +11,9 @@ from streamnb.errors import SettingsError
 from . import names
 from .cells import is_number
 from .delimited import sniff
+from .header import given_names
 from .inputs import Input, seekable
 from .json_files import WRAPPER, json_values, read_json
-from .layout import given_names
 from .lines import chunks_of, numbered, peeked, utf8_lines, whole_lines
 from .reading import Found, Reading
 from .tables import read_delimited

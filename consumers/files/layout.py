@@ -1,4 +1,4 @@
-"""Where a table's header is, and which columns hold what."""
+"""Which columns of a table hold what."""
 
 import logging
 import re
@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from streamnb.errors import SettingsError
+
 from . import names
-from .cells import is_number
 from .delimited import Row, Rows
+from .header import filled, find_start, given_names, has_row_numbers, trimmed
 from .reading import Reading
 
 _SAMPLE_ROWS = 1000
-_MAX_TITLE_ROWS = 20
 _EXTRAS = ("weight", "source", "retract")
 _INDEX = re.compile(r"|Unnamed: 0(\.\d+)*|__index_level_\d+__")  # As pandas names it.
 
@@ -31,59 +32,6 @@ class Layout(NamedTuple):
     extras: dict[str, int]
 
 
-def _filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
-
-
-def _trimmed(row: Row) -> Row:
-    return row[: max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)]
-
-
-def given_names(reading: Reading) -> list[str]:
-    fields = reading.fields
-    return list(filter(None, [*fields.text, fields.label, fields.id, *fields.features.values()]))
-
-
-def _start(rows: list[Row], reading: Reading) -> tuple[int, bool]:
-    """How many title rows come first, and whether a header follows them."""
-    given = given_names(reading)
-    known = [*(name for name in given if not name.isdecimal()), *names.TEXT, *names.LABEL]
-    usual = Counter(map(_filled, rows[::-1])).most_common(1)[0][0]
-    width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
-    # A title fills fewer cells than the rows of the table.
-    whole = (at for at, row in enumerate(rows[:_MAX_TITLE_ROWS]) if _filled(row) >= usual)
-    for at, row in enumerate(rows[: next(whole, 0) + 1]):
-        if names.find(known, row) is not None and (_filled(row) > 1 or usual == 1):
-            return at, reading.header is not False
-    wide = (at for at, row in enumerate(rows[:_MAX_TITLE_ROWS]) if _filled(row) >= min(usual, 2))
-    at = next(wide, 0)
-    while at + 1 < min(len(rows), _MAX_TITLE_ROWS) and len(rows[at]) < width:
-        at += 1
-    if reading.header is not None:
-        return at * reading.header, reading.header
-    by_number = bool(given) and all(map(str.isdecimal, given))
-    header = _is_header(_trimmed(rows[at]), rows[at + 1 :], by_number)
-    return at * header, header
-
-
-def _is_header(row: Row, below: list[Row], by_number: bool) -> bool:
-    if len(row) > 1 and row == list(map(str, range(len(row)))) and row not in below:
-        return len(row) > 2 or not any(other[:1] == ["0"] for other in below[1:])
-    columns = [[r[at].strip().casefold() for r in below if at < len(r)] for at in range(len(row))]
-    for cell, column in zip(row, columns, strict=True):
-        if is_number(cell) or len(cell.split()) > 5 or (cell and cell.casefold() in column):
-            return False
-    stands_out = (c and (all(map(is_number, c)) or 2 * len(set(c)) <= len(c)) for c in columns)
-    return any(stands_out) or (len(row) > 1 and not by_number)
-
-
-def _has_row_numbers(header: Row, rows: list[Row]) -> bool:
-    """R numbers the rows in a first column that has no cell in the header."""
-    numbers = {row[0] for row in rows if len(row) == len(header) + 1 and row[0].isdecimal()}
-    spills = any(len(_trimmed(row)) > len(header) for row in rows)
-    return len(numbers) == len(rows) > 2 and spills and names.find(names.ID, header[:1]) is None
-
-
 def _is_prose(cells: Sequence[str]) -> bool:
     wordy = [c for c in set(cells) if c.count(" ") >= 2 or (len(c) > 5 and max(c) >= "\u2e80")]
     return 2 * len(wordy) > len(cells) > 0
@@ -94,17 +42,17 @@ def find_layout(head: Rows, file: str, reading: Reading) -> Layout | None:
     pairs = zip(head.lines[:_SAMPLE_ROWS], head.rows, strict=False)
     lines, rows = [], []
     for line, row in pairs:
-        if _filled(row):
+        if filled(row):
             lines.append(line)
             rows.append(row)
     if not rows:
         return None
-    titles, has_header = _start(rows, reading)
-    header = _trimmed(rows[titles]) if has_header else []
+    titles, has_header = find_start(rows, reading)
+    header = trimmed(rows[titles]) if has_header else []
     sample = rows[titles + has_header :]
-    if header and _has_row_numbers(header, sample):
+    if header and has_row_numbers(header, sample):
         header = ["", *header]
-    width = len(header) or Counter(len(_trimmed(row)) for row in sample).most_common(1)[0][0]
+    width = len(header) or Counter(len(trimmed(row)) for row in sample).most_common(1)[0][0]
     given = given_names(reading)
     width = max([width, *(int(n) for n in given if n.isdecimal() and int(n) <= len(rows[titles]))])
     titled = [cell.strip() for cell in header] + [""] * (width - len(header))
@@ -114,6 +62,22 @@ def find_layout(head: Rows, file: str, reading: Reading) -> Layout | None:
     first_line = lines[titles] + 1 if has_header else 0
     layout = Layout(first_line, header, columns, sample, [], None, None, {}, {})
     return _with_roles(layout, file, reading)
+
+
+def _check_against_model(
+    layout: Layout, has_text: bool, features: dict[str, int], file: str, reading: Reading
+) -> None:
+    known = reading.known_features
+    absent = sorted(known - {*features, *["text"] * has_text})
+    if not absent:
+        return
+    listed = ", ".join(f"{name:.40}" for name in absent[:10]) + ", ..." * (len(absent) > 10)
+    problem = f"the model learned {listed}, which {file} does not give"
+    # Without a header, one column less may have moved all the others.
+    shifted = not (layout.header or given_names(reading)) and any(map(str.isdecimal, absent))
+    if shifted or len(absent) == len(known):
+        raise SettingsError(f"{problem}; give --text-field or --feature-field NAME=COLUMN")
+    log.warning("%s; see --text-field and --feature-field.", problem[0].upper() + problem[1:])
 
 
 def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
@@ -140,13 +104,18 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
     label = place(fields.label) if fields.label else usual(names.LABEL, not_label)
     id_at = place(fields.id) if fields.id else usual(names.ID, [*text, label])
     taken = [label, id_at, *features.values()]
+    index = [at for at, cell in enumerate(layout.header) if _INDEX.fullmatch(cell)]
     if not text and (at := usual(names.TEXT, taken)) is not None:
         text = [at]
+        unused = [c for n, c in enumerate(columns) if n not in (at, *taken, *index)]
+        empty = sum(at < len(row) and not row[at] for row in layout.sample)
+        if reading.labeled and unused and not features and 2 * empty > len(layout.sample):
+            way_out = f"{columns[at]} is mostly empty, so give --text-field or --feature-field"
+            raise names.missing(file, "clear text column", listed, way_out)
     if label is None and reading.needs_label_field:
         also = "" if text or features else " and --text-field"
         raise names.missing(file, "label column", listed, f"give --label-field{also}")
     if not text and not features:
-        index = [at for at, cell in enumerate(layout.header) if _INDEX.fullmatch(cell)]
         others = [at for at in range(len(columns)) if at not in taken + index]
         prose = [a for a in others if _is_prose([row[a] for row in layout.sample if a < len(row)])]
         if len(columns) == 1 and others:
@@ -159,7 +128,10 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
             twice = {name for name, count in Counter(columns).items() if count > 1}
             features = {columns[at] + f".{at + 1}" * (columns[at] in twice): at for at in others}
     features = names.respelled(features, reading.known_features)
-    reading.known_features.update(features)
+    if reading.labeled is False:
+        _check_against_model(layout, bool(text), features, file, reading)
+    else:
+        reading.known_features.update(features)
     used = [*taken, *text, *features.values()]
     # Without text, a column such as "weight" is one more feature.
     extras = {name: at for name in _EXTRAS if text and (at := usual([name], used)) is not None}

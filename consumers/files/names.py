@@ -44,7 +44,7 @@ def find(wanted: Iterable[str], names: Sequence[str]) -> int | None:
 
 def respelled(features: dict[str, int], known: set[str]) -> dict[str, int]:
     """Each name as it is already known, unless that would make two of them one."""
-    spellings = {plain(name): name for name in sorted(known - set(features))}
+    spellings = {plain(name): name for name in sorted(known - {"text", *features})}
     return {
         name if name in known else spellings.pop(plain(name), name): at
         for name, at in features.items()

@@ -14,7 +14,8 @@ from ..decoder import reason_of
 from ..records import RECORD_TYPES, Example, folded
 from .cells import NO_VALUE, decimal_mark, is_adorned_number, value_of
 from .delimited import Row, Rows, Splitter, sniff
-from .layout import Layout, find_layout, given_names
+from .header import given_names
+from .layout import Layout, find_layout
 from .lines import peeked
 from .reading import BadRow, FileBatch, Found, Reading
 

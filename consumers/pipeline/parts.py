@@ -18,8 +18,8 @@ def messages_of(records: Sequence[Record]) -> list[Any]:
 
 
 def feature_names(model: Model) -> set[str]:
-    """Empty if the model has met so many names that they are data and not a schema."""
-    return (model._watch.names or set()) - {"text"}
+    """With "text" if it learned any. Empty if they were so many that they are no schema."""
+    return model._watch.names or set()
 
 
 def _with_text(features: dict[str, Scalar], text: str | None) -> dict[str, Scalar]:

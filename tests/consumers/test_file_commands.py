@@ -124,3 +124,24 @@ def test_feature_columns_match_the_model_in_any_case_and_under_a_label_s_name(ca
         return [json.loads(line)["probabilities"] for line in out.splitlines()[:2]]
 
     assert chances("bare.csv") == chances("one.csv")
+
+
+def test_a_table_that_does_not_fit_the_model_is_not_predicted_in_silence(call):
+    rows = "".join(f"{'ab'[n % 2]},{'xy'[n % 2]},{'pqr'[n % 3]}\n" for n in range(20))
+    Path("bare.csv").write_text(rows)
+    Path("named.csv").write_text("label,Sky,Wind\n" + rows)
+    call("learn bare.csv --label-field 1 --state bare")
+    call("learn named.csv --state named")
+    call("learn a.csv --state text")
+
+    def predict(content, state):
+        Path("new.csv").write_text(content)
+        status, out, log = call(f"predict new.csv --state {state}")
+        return status, out.count("\n"), log.partition(" learned ")[2].partition(",")[0]
+
+    assert predict("x,p\ny,q\n", "bare") == (2, 0, "3")
+    assert predict("a,x,p\nb,y,q\n", "bare")[:2] == (0, 2)
+    assert predict("sky,n\nx,1\n", "named") == (0, 1, "Wind")
+    assert predict("id,subject\n1,hi\n", "text") == (2, 0, "text")
+    Path("lower.csv").write_text("label,sky,wind\n" + rows)
+    assert json.loads(call("evaluate named.csv --test lower.csv --json")[1])["accuracy"] == 1

@@ -152,3 +152,8 @@ def test_the_index_columns_of_pandas_are_no_features(read):
 def test_a_message_like_the_header_of_its_one_column_is_kept(read):
     found = read("message\nhi\nmessage\n", "a.csv", labeled=False)
     assert [record.text for record in found.records] == ["hi", "message"]
+
+
+def test_a_mostly_empty_comment_does_not_displace_the_features(read):
+    with pytest.raises(SettingsError, match="comment is mostly empty"):
+        read("age,comment,label\n1,,a\n2,,b\n3,late,a\n", "a.csv")
