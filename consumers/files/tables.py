@@ -3,6 +3,7 @@
 import functools
 import logging
 import re
+import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, repeat
 from operator import itemgetter
@@ -75,6 +76,9 @@ class _Table:
         cases = (str, str.lower, str.upper, str.title)
         # In a table of one column, a row like the header may be a message.
         self._header_ends = {case(cell) for cell in layout.header[1:][-1:] for case in cases}
+        self._cells = statistics.mode([*map(len, layout.sample), self._width][::-1])
+        usual = [row for row in layout.sample if len(row) == self._cells]
+        self._labels = _labels(layout._replace(sample=usual))
         numeric = [*layout.features.values(), *layout.extras.values()]
         cells = (row[at] for row in layout.sample for at in numeric if at < len(row))
         decimal = reading.decimal or decimal_mark(cells, name, delimiter)
@@ -129,9 +133,16 @@ class _Table:
         if spills and width - 1 in self._layout.text:
             spilled = self._delimiter.join(row[width - 1 :]).rstrip(self._delimiter)
             return [*row[: width - 1], spilled]
-        if spills or len(row) <= max(self._used):  # type: ignore[type-var,operator]
+        if spills or self._is_shifted(row) or len(row) <= max(self._used):  # type: ignore[type-var,operator]
             raise ValueError(f"the row has {len(row)} cells, and the table has {width} columns")
         return row[:width] + [""] * (width - len(row))
+
+    def _is_shifted(self, row: Row) -> bool:
+        """Whether a stray delimiter moved part of a text into the label, and spilled only a gap."""
+        at = self._layout.label
+        return (
+            at is not None and len(row) == self._cells + 1 and folded(row[at]) not in self._labels
+        )
 
     def _batch(self, lines: Sequence[int], rows: list[Row]) -> FileBatch:
         layout, fields = self._layout, self._reading.fields

@@ -157,3 +157,9 @@ def test_a_message_like_the_header_of_its_one_column_is_kept(read):
 def test_a_mostly_empty_comment_does_not_displace_the_features(read):
     with pytest.raises(SettingsError, match="comment is mostly empty"):
         read("age,comment,label\n1,,a\n2,,b\n3,late,a\n", "a.csv")
+
+
+def test_a_stray_comma_does_not_make_a_label_of_text(read, caplog):
+    found = read("text,label,note\nhi, you,ham,\nwin,spam,\nok,ham,x\nyes,ham,,\n", "a.csv")
+    assert found.pairs == [("win", "spam"), ("ok", "ham"), ("yes", "ham")]
+    assert "a.csv:2: the row has 4 cells" in caplog.text
