@@ -16,6 +16,7 @@ from streamnb.errors import InputError, SettingsError, StreamNBError
 from ..records import as_string
 from . import names
 from .delimited import Rows
+from .header import trimmed
 from .json_files import read_json
 from .reading import Found, Reading
 from .tables import read_table
@@ -64,9 +65,10 @@ def _sheet_rows(file: IO[bytes], name: str, wanted: str | None) -> Iterator[Rows
         if len(sheets) > 1 and not wanted:
             log.warning("%s: only the sheet %r is read; --sheet picks another.", name, titles[0])
         sheets[at].reset_dimensions()  # Some programs write a size that leaves rows out.
-        values, first = sheets[at].iter_rows(values_only=True), 1
+        values, first, width = sheets[at].iter_rows(values_only=True), 1, 0
         while rows := [[unescape(_cell(v)) for v in row] for row in islice(values, _BATCH_ROWS)]:
-            width = max(map(len, rows))
+            rows = list(map(trimmed, rows))
+            width = width or max(map(len, rows))  # A later stray cell widens only its own row.
             yield Rows(range(first, first + len(rows)), [r + [""] * (width - len(r)) for r in rows])
             first += len(rows)
 

@@ -10,6 +10,8 @@ from streamnb.consumers.files.reading import Reading
 from streamnb.consumers.files.tables import read_delimited
 from streamnb.errors import SettingsError
 
+from .support import xlsx_of
+
 BY_NUMBER = {"text": ["2"], "label": "1"}
 PAIRS = [("win, now", "spam"), ("lunch", "ham"), ("later", "ham")]
 
@@ -163,3 +165,10 @@ def test_a_stray_comma_does_not_make_a_label_of_text(read, caplog):
     found = read("text,label,note\nhi, you,ham,\nwin,spam,\nok,ham,x\nyes,ham,,\n", "a.csv")
     assert found.pairs == [("win", "spam"), ("ok", "ham"), ("yes", "ham")]
     assert "a.csv:2: the row has 4 cells" in caplog.text
+
+
+def test_a_late_stray_cell_in_a_workbook_costs_only_its_row(read):
+    pytest.importorskip("openpyxl")
+    rows = [["text", "label"], *[["a", "x"]] * 2000, ["b", "y"], ["c", "y", "stray"]]
+    found = read(xlsx_of(rows), "a.xlsx")
+    assert (found.pairs[-1], found.source.refused) == (("b", "y"), 1)
