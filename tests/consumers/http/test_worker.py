@@ -1,6 +1,7 @@
 import json
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from streamnb.consumers.http import service
 from streamnb.consumers.kafka import connect
@@ -47,6 +48,26 @@ def test_health_fails_while_the_loop_is_stuck(tmp_path, monkeypatch):
         wait_until(lambda: http.get("/healthz").status == 503 and http.metric("healthy") == 0)
         freed.set()
         wait_until(lambda: http.get("/healthz").status == 200)
+
+
+def test_a_flood_of_arrays_does_not_stall_the_worker(tmp_path):
+    cluster, enough = MemoryCluster(), threading.Event()
+    with http_worker(cluster, tmp_path) as (worker, topics, http), ThreadPoolExecutor() as pool:
+
+        def flood():
+            while not enough.is_set():
+                http.post("/predict", b"[%b{}]" % (b'{"text": "a b c"},' * 20_000))
+
+        floods = [pool.submit(flood) for _ in range(4)]
+        try:
+            wait_until(lambda: http.metric("predictions_total"))
+            for count, value in enumerate(encoded(LABELS[:10]), 1):
+                for topic in (topics.labeled, topics.unlabeled):
+                    cluster.producer().send(topic, [None], [value])
+                wait_until(lambda n=count: worker.counts.labels == worker.counts.predictions == n)
+            assert not any(each.done() for each in floods)
+        finally:
+            enough.set()
 
 
 def test_a_label_is_confirmed_only_once_the_broker_has(tmp_path, monkeypatch):
