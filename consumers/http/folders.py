@@ -15,7 +15,6 @@ from ..worker.counts import Counts
 from ..worker.quality import QualityWatch
 from ..worker.start import OpenModel
 from ..worker.timer import Timer
-from .access import RefusalError
 from .journal import Journal
 
 log = logging.getLogger(__name__)
@@ -64,10 +63,10 @@ class FolderWriter:
             with self._live.lock:
                 try:
                     lesson = self._learn(examples)
-                except ModelFullError as error:  # They may be half learned.
+                except ModelFullError:  # They may be half learned.
                     self._journal.cut(size)
                     self._load()
-                    raise RefusalError(507, str(error)) from error
+                    raise
             self._counts.labels += len(examples) - len(lesson.rejected)
             self._quality.note(lesson)
             return lesson.rejected

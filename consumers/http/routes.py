@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
-from streamnb.errors import StreamNBError
+from streamnb.errors import ModelFullError, StreamNBError
 from streamnb.models.base import Scores
 
 from ..pipeline.predicting import Extras
@@ -118,6 +118,8 @@ class Routes:
             job = partial(self._store, await request.read())
             try:
                 answer = await asyncio.wait_for(self._labels.run(job), LABEL_SECONDS)
+            except ModelFullError as error:
+                raise RefusalError(507, str(error)) from None
             except (StreamNBError, TimeoutError) as error:
                 cause = str(error) or f"no acknowledgement in {LABEL_SECONDS:.0f} s"
                 log.warning("Labels from HTTP were not confirmed: %s", cause)

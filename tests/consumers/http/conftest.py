@@ -8,10 +8,17 @@ from streamnb.consumers.http.server import serving
 from streamnb.consumers.http.service import Service
 from streamnb.consumers.http.settings import HttpSettings
 from streamnb.consumers.pipeline.live import Live
+from streamnb.consumers.pipeline.warming import warm_up
 from streamnb.consumers.worker.counts import Counts
 from streamnb.storage.folder import StateFolder
 
 from .client import Client
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _compiled():
+    """Here, where no request or wait is timing it."""
+    warm_up(streamnb.Classifier())
 
 
 @pytest.fixture

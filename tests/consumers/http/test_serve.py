@@ -4,6 +4,7 @@ import signal
 import streamnb
 from streamnb.consumers.cli import main
 from streamnb.consumers.http.journal import Journal
+from streamnb.consumers.pipeline.warming import warm_up
 from streamnb.consumers.records import Example
 from streamnb.storage.folder import StateFolder, checkpoint_paths, read_checkpoint
 
@@ -92,11 +93,14 @@ def test_a_label_that_cannot_be_written_is_not_learned(serve, monkeypatch):
 
 
 def test_labels_that_overflow_a_model_are_undone(serve):
-    client = serve(model=streamnb.GaussianNB(memory="1MB"))
-    client.post("/labels", {"features": {"a": 1}, "label": "x"})
-    before = client.service.model.digest()
-    wide = [{"features": {f"f{n}": 1}, "label": "y"} for n in range(50_000)]
-    assert client.post("/labels", wide).status == 507
+    warm_up(model := streamnb.GaussianNB(memory="1MB"))
+    client = serve(model=model)
+    for start in range(0, 100_000, 4000):
+        before = client.service.model.digest()
+        wide = [{"features": {f"f{start + n}": 1}, "label": "y"} for n in range(4000)]
+        if (reply := client.post("/labels", wide)).status != 200:
+            break
+    assert (reply.status, start > 0) == (507, True)
     assert client.service.model.digest() == before
 
 
