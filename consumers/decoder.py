@@ -1,8 +1,9 @@
 """From payloads to records: the one decoder for files, topics and requests."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import starmap
+from itertools import accumulate, starmap
 from typing import Any
 
 import msgspec
@@ -10,6 +11,10 @@ import msgspec
 from .records import MAX_RECORD_BYTES, RECORD_TYPES, TOO_LARGE, Decoded, Fields, Record
 
 _REGISTRY_PREFIX_BYTES = 5  # A zero byte and a schema id.
+
+# The parser gives up at a depth that depends on its caller's, so workers and replays would differ.
+MAX_LABELED_DEPTH = 500
+_NOT_BRACKETS = re.compile(rb'"[^"]*"?|[^][{}"]+')
 
 
 class Decoder:
@@ -26,6 +31,7 @@ class Decoder:
         self.fields = fields or Fields()
         self.is_standard = self.fields == Fields()
         self._type = kind or RECORD_TYPES[labeled]
+        self._limits_depth = labeled is not False and self.fields.value_format == "json"
         self._skips = labeled is not False and "" in self.fields.label_map.values()
         self._parse = msgspec.json.Decoder(self._type if self.is_standard else dict).decode
         self._parse_renamed = None if self.is_standard else _renaming(self._type, self.fields)
@@ -34,7 +40,9 @@ class Decoder:
         self, payloads: Sequence[bytes], keys: Sequence[bytes | None] | None = None
     ) -> Decoded:
         """`keys` is needed only where the id or the label is the Kafka key."""
-        if max(map(len, payloads), default=0) <= MAX_RECORD_BYTES:
+        longest = max(map(len, payloads), default=0)
+        may_be_deep = self._limits_depth and longest > 2 * MAX_LABELED_DEPTH
+        if longest <= MAX_RECORD_BYTES and not (may_be_deep and any(map(_is_too_deep, payloads))):
             try:
                 if self.is_standard:
                     return Decoded(range(len(payloads)), list(map(self._parse, payloads)), [])
@@ -77,7 +85,19 @@ class Decoder:
             payload = payload[_REGISTRY_PREFIX_BYTES:]
             if not payload.lstrip().startswith(b"{"):
                 raise ValueError("a schema registry record in Avro or Protobuf; only JSON is read")
+        if self._limits_depth and _is_too_deep(payload):
+            raise RecursionError
         return self._parse(payload.removeprefix(b"\xef\xbb\xbf"))
+
+
+def _is_too_deep(payload: bytes) -> bool:
+    if len(payload) <= 2 * MAX_LABELED_DEPTH:
+        return False
+    if payload.count(b"[") + payload.count(b"{") <= MAX_LABELED_DEPTH:
+        return False
+    unescaped = payload.replace(b"\\\\", b"").replace(b'\\"', b"")
+    steps = (1 if bracket in b"[{" else -1 for bracket in _NOT_BRACKETS.sub(b"", unescaped))
+    return any(depth > MAX_LABELED_DEPTH for depth in accumulate(steps))
 
 
 def _renaming(kind: Any, fields: Fields) -> Callable[[bytes], Any] | None:

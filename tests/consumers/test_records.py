@@ -76,3 +76,14 @@ def test_a_mail_nested_past_the_limit_is_refused():
     layers = (b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(40))
     found = Decoder(Fields(value_format="mail"), labeled=False).decode([b"".join(layers)])
     assert found.rejected == [(0, "a mail may have 1,000 parts, nested 30 deep")]
+
+
+@pytest.mark.parametrize("fields", [Fields(), Fields(id="key"), Fields(label_map={"a": "b"})])
+def test_a_label_has_one_limit_of_nesting_whoever_reads_it(fields):
+    def nested(depth):
+        return b'{"text": "\\\\", "label": 1, "source": %b}' % (b"[" * depth + b"]" * depth)
+
+    wide = msgspec.json.encode({"text": '"[{' * 900, "label": 1, "other": [[]] * 900})
+    found = Decoder(fields, labeled=True).decode([nested(499), nested(500), wide])
+    assert found.rejected == [(1, "the JSON is nested too deeply")]
+    assert list(found.rows) == [0, 2]
