@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from aiohttp import web
 
@@ -12,6 +12,7 @@ from .access import RefusalError
 MAX_BODY_BYTES = 16 << 20
 MAX_RECORDS = 100_000
 SMALL_BODY_BYTES = 16 << 10  # Takes a few milliseconds at most, so it may go ahead of large ones.
+MAX_EXPLAINED_BYTES = 512 << 10  # Explaining holds the model, and so the worker, far longer.
 MAX_WAITING_BYTES = 64 << 20
 MAX_CONNECTIONS = 256  # Well under the usual 1,024 descriptors, which checkpoints need too.
 EXCHANGE_SECONDS = 30.0
@@ -41,19 +42,30 @@ class Room:
     def __init__(self) -> None:
         self._taken = 0
 
-    @contextmanager
-    def hold(self, length: int | None) -> Iterator[None]:
-        size = MAX_BODY_BYTES if length is None else length
+    @asynccontextmanager
+    async def body_of(self, request: web.Request) -> AsyncIterator[bytes]:
+        """A body of unknown length takes room as it arrives, since most of those are small."""
+        body, held = bytearray(), 0
+        try:
+            held = self._grow(held, request.content_length or 0)
+            async for chunk in request.content.iter_any():
+                held = self._grow(held, len(body) + len(chunk))
+                body += chunk
+            whole = bytes(body)
+            body.clear()
+            yield whole
+        finally:
+            self._taken -= held
+
+    def _grow(self, held: int, size: int) -> int:
         if size > MAX_BODY_BYTES:
             raise RefusalError(413, f"the body is over {MAX_BODY_BYTES >> 20} MiB; send less")
-        size = size if size > SMALL_BODY_BYTES else 0
-        if self._taken + size > MAX_WAITING_BYTES:
+        if size <= max(held, SMALL_BODY_BYTES):
+            return held
+        if self._taken + size - held > MAX_WAITING_BYTES:
             raise RefusalError(429, "too many large requests are waiting; try again soon")
-        self._taken += size
-        try:
-            yield
-        finally:
-            self._taken -= size
+        self._taken += size - held
+        return size
 
 
 class Connections:

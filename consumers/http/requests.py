@@ -10,7 +10,7 @@ from ..pipeline.predicting import PART_RECORDS, Extras, Part, predict
 from ..pipeline.teaching import teach
 from ..records import Example, Rejection
 from .access import RefusalError
-from .limits import MAX_RECORDS
+from .limits import MAX_EXPLAINED_BYTES, MAX_RECORDS
 from .service import Service
 
 # Counting them is quick, and spares splitting a body into millions of tiny values.
@@ -42,11 +42,19 @@ def _payloads(body: bytes) -> list[Any]:
     return values
 
 
+def _explained_at_once(payloads: list[Any]) -> int:
+    longest = max(map(len, payloads), default=0)
+    if longest > MAX_EXPLAINED_BYTES:
+        limit = f"{MAX_EXPLAINED_BYTES >> 10} KiB"
+        raise RefusalError(413, f"a record over {limit} is not explained; ask with ?explain=0")
+    return min(_EXPLAINED_PART_RECORDS, MAX_EXPLAINED_BYTES // (longest or 1))
+
+
 def predictions(service: Service, body: bytes, extras: Extras) -> Answer:
     """In an array, a bad record's place holds its error."""
     payloads, live = _payloads(body), service.live
     # The model is held for one part at a time, so labels and other requests get their turns.
-    size = _EXPLAINED_PART_RECORDS if extras.explain else PART_RECORDS
+    size = _explained_at_once(payloads) if extras.explain else PART_RECORDS
     encoded = []
     for start in range(0, len(payloads), size):
         rows, records, rejected = _messages.decode(list(map(bytes, payloads[start : start + size])))

@@ -103,8 +103,7 @@ class Routes:
         extras = self._extras._replace(explain=explain, observer=observer)
         if not self._service.is_ready():
             raise RefusalError(503, "not caught up on labels yet; try again soon")
-        with self._room.hold(request.content_length):
-            body = await request.read()
+        async with self._room.body_of(request) as body:
             is_large = len(body) > limits.SMALL_BODY_BYTES or (explain and requests.is_array(body))
             lane = self._large if is_large else self._small
             answer = await lane.run(partial(requests.predictions, self._service, body, extras))
@@ -114,8 +113,8 @@ class Routes:
         # No form can send this type, and no other site's script may without our consent.
         if request.content_type != "application/json":
             raise RefusalError(415, "send labels with Content-Type: application/json")
-        with self._room.hold(request.content_length):
-            job = partial(self._store, await request.read())
+        async with self._room.body_of(request) as body:
+            job = partial(self._store, body)
             try:
                 answer = await asyncio.wait_for(self._labels.run(job), LABEL_SECONDS)
             except ModelFullError as error:

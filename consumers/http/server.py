@@ -14,7 +14,7 @@ from streamnb.errors import StreamNBError
 
 from ..pipeline.predicting import Extras
 from .access import SAFETY_HEADERS, Access, RefusalError, is_loopback
-from .limits import MAX_BODY_BYTES, Connections
+from .limits import Connections
 from .routes import Handler, Routes, json_response
 from .service import Service
 from .settings import HttpSettings
@@ -78,7 +78,7 @@ class _Server:
         async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
             return await self._answer(request, handler)
 
-        application = web.Application(middlewares=[guard], client_max_size=MAX_BODY_BYTES + 1)
+        application = web.Application(middlewares=[guard])
         application.add_routes(self._routes.table())
         runner = web.AppRunner(
             application,

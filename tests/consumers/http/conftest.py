@@ -31,6 +31,7 @@ def serve(tmp_path):
             live, counts, new = Live(), Counts(), model or streamnb.Classifier()
             writer = FolderWriter(folder, lambda saved: saved or new, 30, live, counts)
             service = Service(live, counts, folder.path, lambda: True, writer.store)
+            warm_up(service.model)  # Compiling could outlast a connection.
             live.turn()
             url = opened.enter_context(serving(service, HttpSettings.parse(address, token)))
             client = Client(url)

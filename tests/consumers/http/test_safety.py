@@ -118,6 +118,24 @@ def test_large_bodies_that_never_come_leave_room_for_small_ones(serve):
     wait_until(lambda: client.post("/predict", large).status == 200)
 
 
+def test_small_bodies_of_unknown_length_take_no_room(serve):
+    client = serve()
+    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with ExitStack() as opened:
+        waiting = [opened.enter_context(connected(client, head)) for _ in range(8)]
+        client.get("/healthz")
+        for connection in waiting:
+            connection.sendall(b'c\r\n{"text":"a"}\r\n0\r\n\r\n')
+            assert b" 200 " in connection.recv(100)
+
+
+def test_a_huge_record_is_predicted_but_not_explained(serve):
+    client, huge = serve(), {"text": "a " * (limits.MAX_EXPLAINED_BYTES // 2)}
+    for body in (huge, [{"text": "a"}, huge]):
+        assert client.post("/predict?explain=5", body).status == 413
+        assert client.post("/predict", body).status == 200
+
+
 def test_a_large_array_holds_up_neither_health_nor_small_requests(serve, monkeypatch):
     client, payloads, others = serve(), requests._payloads, []
 
