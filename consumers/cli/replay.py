@@ -4,8 +4,11 @@ from typing import Any
 
 import click
 
+from streamnb.errors import SettingsError
+
+from ..kafka.errors import BrokerError
+from ..kafka.interface import Cluster, Offsets, Topic
 from ..kafka.positions import Position, parse_position, resolve
-from ..kafka.topics import input_topics
 from ..replay.settings import ReplaySettings, parse_range, parse_target
 from .decision_options import explain_option
 from .kafka_options import bootstrap_option, client_options, open_cluster
@@ -83,15 +86,27 @@ def replay(**options: Any) -> None:
         from ..replay.rescore import rescore
 
         names = filter(None, [settings.labeled, settings.unlabeled])
-        labeled, *others = input_topics(cluster, dict.fromkeys(names, False), create=False)
+        labeled, *others = (_existing(cluster, name) for name in names)
         # First, so that a wrong position does not wait for the whole rebuild.
         bounds: list[Position] = [settings.unlabeled_from or "earliest", settings.until or "latest"]
         stretch = [resolve(bound, cluster, topic) for topic in others for bound in bounds]
+        if stretch and _is_backwards(*stretch):
+            raise SettingsError("--until is before --from; give the earlier position as --from")
         model, stream = rebuild(cluster, labeled, settings, partial(open_model, options))
         extras = Extras(losses_from_config(), options["explain"])
         for topic in others:
             rescore(cluster, topic, (stretch[0], stretch[1]), settings, model, stream.name, extras)
     click.echo(stream.name)
+
+
+def _existing(cluster: Cluster, name: str) -> Topic:
+    if topic := cluster.topic(name):
+        return topic
+    raise BrokerError(f"there is no topic {name}; check the name")
+
+
+def _is_backwards(starts: Offsets, ends: Offsets) -> bool:
+    return starts != ends and all(ends[partition] <= at for partition, at in starts.items())
 
 
 def _typed(name: str) -> Any:

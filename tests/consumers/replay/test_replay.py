@@ -198,3 +198,14 @@ def test_the_manuals_examples_run(rig):
     assert values(rig, f"{prefix}-audit") == [rig.predictions()[17]]
     clean = {each["model"] for each in values(rig, f"{prefix}-corrected")}
     assert clean == {read_checkpoint(rig.folder / "state-2").name} != {rig.saved().name}
+
+
+@one_client
+def test_a_backwards_stretch_and_a_missing_topic_are_refused(rig, capfd):
+    rig.label(examples(10))
+    rig.ask(examples(3))
+    rescoring = ["--output", unique("again"), "--unlabeled"]
+    assert replay(rig, *rescoring, rig.unlabeled, "--from", "0:2", "--until", "0:1")[0] == 2
+    assert "--until is before --from" in capfd.readouterr().err
+    assert replay(rig, *rescoring, unique("missing"))[0] == 1
+    assert capfd.readouterr().err.endswith("; check the name\n")
