@@ -78,6 +78,8 @@ class Campaign:
             for number, fault in enumerate(plan.faults, 1):
                 victim = self._random.choice(self._workers)
                 self._wait_until(lambda victim=victim: self._is_working(victim))
+                if fault == "broker":
+                    self._wait_until(self._can_lose_a_broker)
                 self._messages_due = plan.messages * number // len(plan.faults)
                 share = self._messages_due - feed.messages
                 feeding = feeder.submit(feed.send, share, _ROUND_SECONDS)
@@ -139,13 +141,18 @@ class Campaign:
         def partition():
             return self._kafka.admin.list_topics(topic, PATIENCE).topics[topic].partitions[0]
 
-        self._wait_until(lambda: len(partition().isrs) == len(self._brokers))
         leader = partition().leader
         self._brokers[leader - 1].kill()
         if len(self._brokers) > 1:
             self._wait_until(lambda: partition().leader not in (leader, -1))
             self._wait_until(lambda: self._messages_done() == self._messages_due)
         self._brokers[leader - 1].start()
+
+    def _can_lose_a_broker(self):
+        """Every replica is in sync, and no worker is starting, when an outage would end it."""
+        topics = self._kafka.admin.list_topics(timeout=PATIENCE).topics.values()
+        in_sync = {len(each.isrs) for topic in topics for each in topic.partitions.values()}
+        return in_sync == {len(self._brokers)} and all(w.has_caught_up for w in self._workers)
 
     def _is_working(self, worker):
         if not worker.has_caught_up:

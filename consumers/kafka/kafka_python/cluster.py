@@ -90,7 +90,10 @@ class KafkaPythonCluster:
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
         with translated_errors(self._properties):
             found = self._admin.list_group_offsets({group: _partitions(topic)})[group]
-        return {(each.partition, at.offset, at.metadata or "") for each, at in found.items()}
+        return {
+            (each.partition, at.offset, (at.metadata or "").rstrip("\0"))
+            for each, at in found.items()
+        }
 
     def topic_config(self, name: str) -> dict[str, str]:
         with translated_errors(self._properties):

@@ -1,6 +1,7 @@
 """Properties in kafka-python's spelling, and its exceptions in ours."""
 
 import logging
+import re
 import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from ..properties import Properties, Role
 _NAMES = {"sasl.username": "sasl_plain_username", "sasl.password": "sasl_plain_password"}
 
 OUT_OF_REACH = (KafkaTimeoutError, RetriableError)
+_REFUSAL = re.compile("Sasl|SSL")
 _TIMEOUTS = (KafkaTimeoutError, RequestTimedOutError)
 
 
@@ -36,7 +38,7 @@ class _LastProblem(logging.Handler):
         arguments = record.args if isinstance(record.args, tuple) else ()
         for argument in arguments:
             # A broker hangs up after it refuses a client, which says less than the refusal.
-            vague = self.text and isinstance(argument, KafkaConnectionError)
+            vague = isinstance(argument, KafkaConnectionError) and _REFUSAL.search(self.text)
             if isinstance(argument, Exception) and not (vague or isinstance(argument, _TIMEOUTS)):
                 self.text = str(argument)
 
@@ -91,8 +93,9 @@ def translated_errors(properties: Properties) -> Iterator[None]:
 
 
 def topic_partitions(offsets: Mapping[str, Offsets], note: str) -> dict[Any, Any]:
+    """confluent-kafka ends a note with a zero byte, and reads past the end of one without it."""
     return {
-        TopicPartition(topic, partition): OffsetAndMetadata(offset, note)
+        TopicPartition(topic, partition): OffsetAndMetadata(offset, note and f"{note}\0")
         for topic, partitions in offsets.items()
         for partition, offset in partitions.items()
     }

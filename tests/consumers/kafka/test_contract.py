@@ -238,3 +238,17 @@ def test_each_client_reads_what_the_other_compressed(broker, codec):
 def test_an_unreachable_broker_is_named_with_the_cause(client, closed_port):
     with pytest.raises(UnreachableError, match=f"{closed_port}.*(refused|REFUSED)"):
         connect(closed_port, client, {"default.api.timeout.ms": "500"}).topic("any")
+
+
+@pytest.mark.parametrize("reading", REAL_CLIENTS)
+def test_each_client_reads_the_note_that_either_committed(broker, client, reading):
+    name, group = broker.create(unique("notes")), unique("group")
+    with (
+        closing(connect(broker.bootstrap, client)) as writer,
+        closing(writer.member(name, group, "a", "0123456789abcdef01234567")) as member,
+        closing(connect(broker.bootstrap, reading)) as reader,
+    ):
+        assert member.commit({0: 0})
+        topic = reader.topic(name)
+        for _ in range(200):  # A read past the note's end would often find a zero by luck.
+            assert reader.commit_notes(topic, group) == {(0, 0, "0123456789abcdef01234567")}
