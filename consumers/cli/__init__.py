@@ -1,6 +1,7 @@
 """The command line. Commands import what is heavy only when they run, so help is quick."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -47,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # Batches make many short-lived objects, and no cycles.
     sys.setswitchinterval(0.001)  # A thread between two kernels needs the GIL soon and briefly.
     warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal can show every character.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(cli.main(arguments, "streamnb", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

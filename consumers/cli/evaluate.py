@@ -50,8 +50,6 @@ def evaluate(file: str, test: str | None, report: Path | None, **options: Any) -
     """Score a new model on FILE: predict each record, then learn it."""
     from streamnb.evaluation import Evaluation
 
-    from ..pipeline.parts import feature_names
-
     if report:
         _check_report(report)
     models = [open_model(options | {"model": name}) for name in options["model"] or [None]]
@@ -69,7 +67,7 @@ def evaluate(file: str, test: str | None, report: Path | None, **options: Any) -
     _feed(evaluation, sources[0], testing=False)
     if test:
         sources.append(open_source([test], options, labeled=True, doing="Testing"))
-        sources[1].match_columns(feature_names(models[0]))
+        sources[1].match_columns(models[0].field_names)
         _feed(evaluation, sources[1], testing=True)
 
     was_sorted, refused = sources[0].was_sorted, sum(source.refused for source in sources)

@@ -32,7 +32,6 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
     from streamnb.features.batch import overlapped
     from streamnb.storage.folder import StateFolder
 
-    from ..pipeline.parts import feature_names
     from ..pipeline.teaching import describe_outcomes, teach
 
     source = open_source(files, options, labeled=True, doing="Learning", order="mixed")
@@ -44,7 +43,7 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
                 "put these records there with `streamnb send`"
             )
         model = open_model(options, saved.model if saved else None)
-        source.match_columns(feature_names(model))
+        source.match_columns(model.field_names)
         outcomes: Counter[Any] = Counter()
         gc.freeze()  # Spares every later collection the objects of the imports.
         # A thread learns one batch while the next is read.

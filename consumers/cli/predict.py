@@ -41,7 +41,6 @@ def predict(files: tuple[str, ...], state: Path, text: str | None, **options: An
 
     from ..files.spreadsheet import CsvWriter
     from ..pipeline import predicting
-    from ..pipeline.parts import feature_names
 
     saved = read_checkpoint(state)
     extras = predicting.Extras(losses_from_config(), options["explain"])
@@ -64,7 +63,7 @@ def predict(files: tuple[str, ...], state: Path, text: str | None, **options: An
             raise InputError(bad[0][1])
         return
     source = open_source(files, options, labeled=False, doing="Predicting")
-    source.match_columns(feature_names(saved.model))
+    source.match_columns(saved.model.field_names)
     for batch in source:
         source.refuse(batch, answer(batch))
     source.finish()

@@ -17,11 +17,6 @@ def messages_of(records: Sequence[Record]) -> list[Any]:
     return [r.text if r.features is None else _with_text(r.features, r.text) for r in records]
 
 
-def feature_names(model: Model) -> set[str]:
-    """With "text" if it learned any. Empty if they were so many that they are no schema."""
-    return model._watch.names or set()
-
-
 def _with_text(features: dict[str, Scalar], text: str | None) -> dict[str, Scalar]:
     if text is None:
         return features

@@ -163,6 +163,11 @@ class ModelState(base.Classifier):
         return self._size()[0]
 
     @property
+    def field_names(self) -> set[str]:
+        """With "text" if it learned any. Empty if they were so many that they are no schema."""
+        return set(self._watch.names or ())
+
+    @property
     def memory_used(self) -> int:
         """Bytes of the ceiling in use."""
         self._settle()
