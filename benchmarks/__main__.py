@@ -5,15 +5,20 @@ import os
 import platform
 from importlib.metadata import version
 
-from . import accuracy, data, files, library
+from deploy.kafka.broker import BrokerUnavailableError
+
+from . import accuracy, data, files, library, memory, textbook
 from .http import serving
-from .kafka import latency, recovery, throughput
+from .kafka import delay, latency, recovery, throughput
 from .plan import FULL, QUICK
 
 # Each section with its usual data sets. It takes their names and a plan, and yields tables.
 SECTIONS = {
     "library": (library.run, ["sms", "mail", "zh-reviews", "intents", "news20"]),
+    "textbook": (textbook.run, ["sms", "mail"]),
+    "memory": (memory.run, ["sms"]),
     "kafka": (throughput.run, ["sms", "mail"]),
+    "delay": (delay.run, ["sms"]),
     "guarantees": (recovery.run, ["sms"]),
     "feedback": (latency.run, ["sms"]),
     "files": (files.run, ["sms"]),
@@ -46,8 +51,11 @@ def main() -> None:
         print("\n**A quick run: its sizes are too small for the figures to mean anything.**")
     plan = QUICK if arguments.quick else FULL
     for section, names in chosen.items():
-        for table in SECTIONS[section][0](names, plan):
-            print(f"\n{table}", flush=True)
+        try:
+            for table in SECTIONS[section][0](names, plan):
+                print(f"\n{table}", flush=True)
+        except BrokerUnavailableError as error:
+            print(f"\nSkipped {section}: STREAMNB_TEST_BOOTSTRAP is unset, and {error}.")
 
 
 if __name__ == "__main__":

@@ -2,24 +2,22 @@
 
 import asyncio
 import itertools
-import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, nullcontext, suppress
+from contextlib import nullcontext, suppress
 
 import msgspec
 import numpy as np
 
 import streamnb
-from deploy.kafka.broker import BrokerUnavailableError, LocalBroker
 
 from ..data import DataSet, load_texts
 from ..kafka.throughput import labeled_values, unlabeled_values
-from ..kafka.topics import Topics
+from ..kafka.topics import Topics, broker_topics
 from ..kafka.watch import steady_speed, watch
 from ..plan import Plan
 from ..report import progress, table
@@ -42,14 +40,7 @@ def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
     sets = list(load_texts(names, plan.records))
     columns = ["Data", "Median ms", "p99 ms", "Longest ms", "Messages / s in arrays"]
     yield table("POST /predict", PREDICT_METHOD, columns, [_predict(data, plan) for data in sets])
-    with ExitStack() as stack:
-        try:
-            given = os.environ.get("STREAMNB_TEST_BOOTSTRAP")
-            bootstrap = given or stack.enter_context(LocalBroker()).bootstrap
-        except BrokerUnavailableError as error:
-            yield f"## {COST_TITLE}\n\nSkipped: STREAMNB_TEST_BOOTSTRAP is unset, and {error}."
-            return
-        topics = stack.enter_context(closing(Topics(bootstrap)))
+    with broker_topics() as topics:
         rows = [_cost(topics, data, plan) for data in sets]
     columns = ["Data", "Alone / s", "Watched / s", "Cost", "Cost by CPU time"]
     yield table(COST_TITLE, COST_METHOD, columns, rows)

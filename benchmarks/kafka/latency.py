@@ -1,6 +1,5 @@
 """How soon a label, or feedback by id, shows in an idle worker's predictions."""
 
-import os
 import random
 import subprocess
 import sys
@@ -14,12 +13,10 @@ import msgspec
 import numpy as np
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from deploy.kafka.broker import BrokerUnavailableError, LocalBroker
-
 from ..data import DataSet, load_texts
 from ..plan import Plan
 from ..report import progress, table
-from .topics import Topics
+from .topics import Topics, broker_topics
 
 TITLE = "From a label to a changed prediction"
 METHOD = """\
@@ -32,14 +29,7 @@ _JOBS = ("labeled", "unlabeled", "output", "feedback", "dead-letters")
 
 
 def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
-    with ExitStack() as stack:
-        try:
-            given = os.environ.get("STREAMNB_TEST_BOOTSTRAP")
-            bootstrap = given or stack.enter_context(LocalBroker()).bootstrap
-        except BrokerUnavailableError as error:
-            yield f"## {TITLE}\n\nSkipped: STREAMNB_TEST_BOOTSTRAP is unset, and {error}."
-            return
-        topics = stack.enter_context(closing(Topics(bootstrap)))
+    with broker_topics() as topics:
         rows = [
             [data.name, client, job, *(f"{ms:,.0f}" for ms in np.percentile(times, [50, 95]))]
             for data in load_texts(names, plan.records)

@@ -55,10 +55,11 @@ def confluent(bootstrap: str, source: str, output: str, answer: Answer) -> None:
     # By default, fetching pauses for a whole second each time the local queue fills.
     reading = {"group.id": output, "auto.offset.reset": "earliest", "fetch.queue.backoff.ms": 10}
     consumer = Consumer(broker | reading)
-    producer = Producer(broker | {"enable.idempotence": True})
+    producer = Producer(broker | {"enable.idempotence": True, "linger.ms": 1})
     consumer.subscribe([source])
     while True:
-        if records := consumer.consume(2000, 0.1):
+        if (first := consumer.poll(0.1)) is not None:  # `consume` would wait for a full batch.
+            records = [first, *consumer.consume(2000, 0)]
             origins = [f"{source}:{r.partition()}:{r.offset()}" for r in records]
             values = answer([r.value() for r in records], origins)
             for record, value in zip(records, values, strict=True):

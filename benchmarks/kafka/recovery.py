@@ -1,27 +1,24 @@
 """What the guarantees cost: transactions, catching up, checkpoints and restarts."""
 
 import itertools
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import msgspec
-
-from deploy.kafka.broker import BrokerUnavailableError, LocalBroker
 
 from ..data import DataSet, load_texts
 from ..plan import Plan
 from ..report import progress, speed_cells, speed_columns, table
 from .checkpoints import checkpoint_pause, while_running
 from .throughput import CONTENDERS, labeled_values, unlabeled_values
-from .topics import Topics
+from .topics import Topics, broker_topics
 from .watch import steady_speed, watch
 
 STREAMNB = [sys.executable, "-m", "streamnb.consumers"]
@@ -29,14 +26,7 @@ MODES = {"default": [], "--exactly-once": ["--exactly-once"]}
 
 
 def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
-    with ExitStack() as stack:
-        try:
-            given = os.environ.get("STREAMNB_TEST_BOOTSTRAP")
-            bootstrap = given or stack.enter_context(LocalBroker()).bootstrap
-        except BrokerUnavailableError as error:
-            yield f"## Guarantees\n\nSkipped: STREAMNB_TEST_BOOTSTRAP is unset, and {error}."
-            return
-        topics = stack.enter_context(closing(Topics(bootstrap)))
+    with broker_topics() as topics:
         sets = list(load_texts(names, plan.records))
         served = [row for data in sets for row in _serve(topics, data, plan)]
         yield table(

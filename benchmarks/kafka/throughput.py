@@ -1,21 +1,17 @@
 """`streamnb run` beside hand-written loops, each draining the same full topic."""
 
 import itertools
-import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import msgspec
 
-from deploy.kafka.broker import BrokerUnavailableError, LocalBroker
-
 from ..data import DataSet, load_texts
 from ..plan import Plan
 from ..report import Speed, progress, speed_cells, speed_columns, table
-from .topics import Topics
+from .topics import Topics, broker_topics
 from .watch import WARM_UP_SHARE, steady_speed, watch
 
 CONTENDERS = {
@@ -32,14 +28,7 @@ broker's. The ratio is streamnb's rate over the row's, with the same client."""
 
 
 def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
-    with ExitStack() as stack:
-        try:
-            given = os.environ.get("STREAMNB_TEST_BOOTSTRAP")
-            bootstrap = given or stack.enter_context(LocalBroker()).bootstrap
-        except BrokerUnavailableError as error:
-            yield f"## {TITLE}\n\nSkipped: STREAMNB_TEST_BOOTSTRAP is unset, and {error}."
-            return
-        topics = stack.enter_context(closing(Topics(bootstrap)))
+    with broker_topics() as topics:
         sets = load_texts(names, plan.records)
         rows = [row for data in sets for row in _compare(topics, data, plan)]
     yield table(TITLE, METHOD, ["Data", "Client", "Model", *speed_columns("Messages")], rows)
@@ -56,17 +45,9 @@ def _compare(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
         def measure(client: str, model: str) -> Speed | None:
             progress(f"Timing {client} with {model} on {data.name}")
             with topics.new() as output, topics.new() as dead, tempfile.TemporaryDirectory() as tmp:
-                if model == "streamnb":
-                    command = ["streamnb.consumers", "run", "--bootstrap", topics.bootstrap]
-                    command += ["--labeled", labeled, "--unlabeled", source, "--output", output]
-                    command += ["--dead-letters", dead, "--state", tmp, "--client", client]
-                else:
-                    file = Path(tmp, "training.json")
-                    file.write_bytes(msgspec.json.encode(training))
-                    command = ["benchmarks.kafka.peer", client, model, str(file)]
-                    command += [topics.bootstrap, source, output]
+                names = labeled, source, output, dead
                 samples = watch(
-                    [sys.executable, "-m", *command],
+                    command_for(topics, client, model, training, tmp, names),
                     lambda: topics.size(output),
                     topics.size(source),
                     plan.watch_seconds,
@@ -81,6 +62,23 @@ def _compare(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
             speeds = {model: measure(client, model) for model in models}
             for model, speed in speeds.items():
                 yield [data.name, client, model, *speed_cells(speed, speeds["streamnb"])]
+
+
+def command_for(
+    topics: Topics, client: str, model: str, training: DataSet, folder: str, names: Sequence[str]
+) -> list[str]:
+    """`names` are the labeled, unlabeled, output and dead letter topics."""
+    labeled, source, output, dead = names
+    if model == "streamnb":
+        command = ["streamnb.consumers", "run", "--bootstrap", topics.bootstrap]
+        command += ["--labeled", labeled, "--unlabeled", source, "--output", output]
+        command += ["--dead-letters", dead, "--state", folder, "--client", client]
+    else:
+        file = Path(folder, "training.json")
+        file.write_bytes(msgspec.json.encode(training))
+        command = ["benchmarks.kafka.peer", client, model, str(file)]
+        command += [topics.bootstrap, source, output]
+    return [sys.executable, "-m", *command]
 
 
 def labeled_values(data: DataSet) -> Iterator[bytes]:

@@ -1,11 +1,14 @@
 """Throwaway topics of one partition, filled and watched from outside the program under test."""
 
+import os
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
+
+from deploy.kafka.broker import LocalBroker
 
 _TIMEOUT = 30
 
@@ -48,3 +51,13 @@ class Topics:
     def close(self) -> None:
         self._consumer.close()
         del self._admin, self._producer  # Or they would report the broker's end as an error.
+
+
+@contextmanager
+def broker_topics() -> Iterator[Topics]:
+    """On the broker at STREAMNB_TEST_BOOTSTRAP, or else on a local one."""
+    with ExitStack() as stack:
+        given = os.environ.get("STREAMNB_TEST_BOOTSTRAP")
+        yield stack.enter_context(
+            closing(Topics(given or stack.enter_context(LocalBroker()).bootstrap))
+        )
