@@ -42,13 +42,13 @@ class ConfluentProducer:
                 try:
                     produce(topic, value, key)
                 except BufferError:
-                    self._producer.poll(0.05)
+                    self._hear_reports(0.05)
                     self._raise_failures()
                     continue
                 except KafkaException as exception:
                     self._note_failure(topic, exception.args[0])
                 break
-        self._producer.poll(0)
+        self._hear_reports(0)
 
     def flush(self) -> None:
         # In steps, so that signal handlers run. The delivery timeout bounds the wait.
@@ -63,6 +63,12 @@ class ConfluentProducer:
         self._producer.purge()
         # The client holds our callback, and so itself, until this reference goes.
         del self._producer
+
+    def _hear_reports(self, timeout: float) -> None:
+        try:
+            self._producer.poll(timeout)
+        except KafkaException as exception:  # A fatal error, such as being fenced.
+            self._note_failure("Kafka", exception.args[0])
 
     def _on_failed_delivery(self, error: KafkaError, message: Message) -> None:
         self._note_failure(str(message.topic()), error)

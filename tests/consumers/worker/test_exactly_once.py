@@ -110,6 +110,24 @@ def test_a_zombie_cannot_commit(rig):
     assert rig.predictions() == []
 
 
+def test_a_transactor_whose_name_was_taken_fails_as_the_worker_expects(rig):
+    output, name = rig.broker.create(rig.output), unique("copied")
+
+    def write(transactor):
+        for _ in range(20):
+            transactor.send(output, [None], [b"{}"])
+            rig.broker.end(output)  # So that the refusal arrives between two sends.
+        transactor.flush()
+
+    with (
+        closing(connect(rig.broker.bootstrap, rig.client, PROPERTIES)) as cluster,
+        closing(cluster.transactor(name)) as fenced,
+        closing(cluster.transactor(name)),
+        pytest.raises(BrokerError),
+    ):
+        write(fenced)
+
+
 def test_a_restart_after_kill_9_waits_for_neither_session_nor_transaction(rig):
     options = ["--exactly-once", "-X", "transaction.timeout.ms=200000"]
     rig.ask(examples(30_000))
