@@ -68,7 +68,8 @@ class MemoryCluster:
         return _Transactor(self.producer())
 
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
-        return set()  # A lone member has nobody to differ from.
+        committed = self._commits.get(group, {}).get(topic.name, {})
+        return {(each, at, "") for each, at in committed.items()}  # A lone member needs no notes.
 
     def topic_config(self, name: str) -> dict[str, str]:
         return self._configs[name]

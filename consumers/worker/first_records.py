@@ -9,6 +9,7 @@ from ..kafka.errors import BrokerError
 from ..kafka.interface import Batch, Cluster, Member, Offsets, Topic
 from ..records import Decoded, Fields
 from .decoding import BatchDecoder
+from .membership import last_commits
 
 FIRST_RECORDS = 100
 
@@ -73,11 +74,11 @@ class WaryDecoder(BatchDecoder):
 
 
 def no_predictions_yet(
-    cluster: Cluster, member: Member, unlabeled: Topic, output: Topic
+    cluster: Cluster, group: str, unlabeled: Topic, output: Topic
 ) -> Callable[[], bool]:
     """A test of whether no worker of the group has predicted a message. Make it before joining."""
     before = cluster.end_offsets(output)
-    is_new = not any(before.values()) or not member.committed(unlabeled.partitions)
+    is_new = not any(before.values()) or not last_commits(cluster, unlabeled, group)
     return lambda: is_new and cluster.end_offsets(output) == before
 
 

@@ -105,8 +105,8 @@ class Worker:
         self._member = opened.enter_context(
             closing(Membership(cluster, settings.unlabeled, group, folder.path, stream.lineage))
         )
-        is_unproven = no_predictions_yet(cluster, self._member, self._unlabeled, output)
-        place_group(cluster, self._member, self._unlabeled, settings.unlabeled_from)
+        is_unproven = no_predictions_yet(cluster, group, self._unlabeled, output)
+        place_group(cluster, self._member, self._unlabeled, group, settings.unlabeled_from)
         self._message_starts = cluster.start_offsets(self._unlabeled)
         self._message_ends = cluster.end_offsets(self._unlabeled)
 

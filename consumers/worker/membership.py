@@ -91,9 +91,16 @@ class Membership:
         self._member.join()
 
 
-def place_group(cluster: Cluster, member: Member, topic: Topic, start: Position) -> None:
+def last_commits(cluster: Cluster, topic: Topic, group: str) -> Offsets:
+    """Unlike a member's `committed`, this does not wait for a dead worker's transaction."""
+    return {each: at for each, at, _ in cluster.commit_notes(topic, group) if at >= 0}
+
+
+def place_group(
+    cluster: Cluster, member: Member, topic: Topic, group: str, start: Position
+) -> None:
     """Commit `start` for a new group, which applies it once for all its workers and restarts."""
-    if committed := member.committed(topic.partitions):
+    if committed := last_commits(cluster, topic, group):
         starts = cluster.start_offsets(topic)
         if expired := {each: at for each, at in committed.items() if at < starts[each]}:
             log.warning(
@@ -104,5 +111,5 @@ def place_group(cluster: Cluster, member: Member, topic: Topic, start: Position)
         return
     placed = start == "earliest" or member.commit(resolve(start, cluster, topic))
     # A worker that started at the same moment may have placed the group and joined it.
-    if not placed and not member.committed(topic.partitions):
+    if not placed and not last_commits(cluster, topic, group):
         raise BrokerError("cannot apply --from, as the group is in use; stop its other members")

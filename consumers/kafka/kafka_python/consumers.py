@@ -61,9 +61,11 @@ class _Consumer:
         )
 
     def positions(self) -> Offsets:
-        consumer = self._consumer
+        found = {}
         with translated_errors(self._properties):
-            found = {each.partition: consumer.position(each, 0) for each in consumer.assignment()}
+            for each in self._consumer.assignment():
+                with suppress(*OUT_OF_REACH):  # Its first offset is still being looked up.
+                    found[each.partition] = self._consumer.position(each, 0)
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
     def close(self) -> None:
@@ -195,3 +197,5 @@ class KafkaPythonMember(_Consumer):
             return super()._fetch(max(timeout, _JOIN_POLL_SECONDS) if self.joining else timeout)
         except FencedInstanceIdError as error:
             raise FencedError(self._name) from error
+        except OUT_OF_REACH:
+            return {}

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from confluent_kafka import Consumer, TopicPartition
 
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.confluent.transactor import ConfluentTransactor
@@ -138,6 +139,22 @@ def test_a_restart_after_kill_9_waits_for_neither_session_nor_transaction(rig):
     assert rig.catch_up(*options) == 0
     wait_until(lambda: len(ids(rig)) == 30_000)
     assert ids(rig) == once(30_000)
+
+
+def test_offsets_that_a_dead_worker_left_undecided_delay_a_start_and_do_not_end_it(rig):
+    rig.ask(examples(3))
+    group = unique("group")
+    dead = rig.broker.open_transaction(rig.broker.create(rig.output), [])
+    with closing(Consumer({**rig.broker.config, "group.id": group})) as consumer:
+        offsets = [TopicPartition(rig.unlabeled, 0, 3)]
+        dead.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata(), PATIENCE)
+    impatient = PROPERTIES | {"default.api.timeout.ms": "1500"}
+    with rig.running(impatient, group=group, exactly_once=True) as (worker, until):
+        outlasted = loop.Timer(2)
+        until(lambda: outlasted.due)
+        assert worker.counts.predictions == 0
+        dead.abort_transaction(PATIENCE)
+        until(lambda: ids(rig) == once(3))
 
 
 def test_a_failure_that_does_not_pass_stops_the_worker(rig, monkeypatch, capfd):
