@@ -30,6 +30,7 @@ class ExactlyOnce:
         self._transactor: Transactor | None = cluster.transactor(member.name)
         self._rebalances = member.rebalances
         self._pending = self._must_rewind = False
+        self._read: set[int] = set()  # The partitions that the open transaction answers.
         self._failures = 0
         self._committed: Mapping[str, Offsets] = {}
 
@@ -42,6 +43,7 @@ class ExactlyOnce:
             if self._pending:
                 self._abandon()
         if not self._must_rewind:
+            self._read.update(batch.partitions)
             return batch
         try:
             self._transactor = self._transactor or self._cluster.transactor(self._member.name)
@@ -74,10 +76,13 @@ class ExactlyOnce:
         # 1. Note how far the input has been answered, and as which member of which generation.
         answered, ticket = self._member.positions(), self._member.ticket()
         offsets = {topic: at for topic, at in {self._topic: answered, **others}.items() if at}
-        # 2. That generation must be the one that the input was read in.
-        if self._member.rebalances != self._rebalances or self._member.joining:
+        # 2. That generation must be the one that the input was read in. A fenced librdkafka
+        #    drops its partitions without a word, and output must never commit without offsets.
+        has_moved = self._member.rebalances != self._rebalances or self._member.joining
+        if has_moved or not self._read <= answered.keys():
             if self._pending:
                 self._abandon()
+            self._read.clear()
             return False
         # 3. Commit all or nothing. The broker refuses a generation that is over, so a zombie's
         #    output is never seen.
@@ -88,6 +93,7 @@ class ExactlyOnce:
                 self._fail(error)
                 return False
             self._pending, self._failures, self._committed = False, 0, offsets
+        self._read.clear()
         return True
 
     def close(self) -> None:
@@ -98,6 +104,7 @@ class ExactlyOnce:
     def _abandon(self) -> None:
         self.close()
         self._pending, self._must_rewind = False, True
+        self._read.clear()
 
     def _fail(self, error: BrokerError) -> None:
         self._abandon()

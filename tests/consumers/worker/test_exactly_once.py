@@ -13,6 +13,7 @@ from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError
 from streamnb.consumers.kafka.kafka_python.transactor import KafkaPythonTransactor
 from streamnb.consumers.worker import exactly_once, loop
 from streamnb.consumers.worker.exactly_once import ExactlyOnce
+from streamnb.consumers.worker.membership import Membership
 
 from ..support import PATIENCE, unique, wait_until
 from .rig import PROPERTIES, examples
@@ -108,6 +109,26 @@ def test_a_zombie_cannot_commit(rig):
         wait_until(lambda: successor.poll(0.1))
         with pytest.raises(GroupMovedError):
             transactor.commit({rig.unlabeled: {0: 1}}, ticket)
+    assert rig.predictions() == []
+
+
+def test_a_worker_fenced_between_its_poll_and_its_commit_shows_no_output(rig):
+    rig.ask(examples(1))
+    output, group = rig.broker.create(rig.output), unique("group")
+    with (
+        closing(connect(rig.broker.bootstrap, rig.client, PROPERTIES)) as cluster,
+        closing(Membership(cluster, rig.unlabeled, group, rig.folder)) as zombie,
+        closing(ExactlyOnce(cluster, zombie, rig.unlabeled)) as delivery,
+        closing(cluster.member(rig.unlabeled, group, zombie.name)) as successor,
+    ):
+        zombie.join()
+        wait_until(lambda: delivery.poll(0.1))
+        delivery.send(output, [None], [b"{}"])
+        successor.join()
+        wait_until(lambda: successor.poll(0.1))
+        if rig.client == "confluent":  # Its next heartbeat ends the assignment, unannounced.
+            wait_until(lambda: not zombie.positions())
+        assert not delivery.commit({})
     assert rig.predictions() == []
 
 
