@@ -20,7 +20,7 @@ demo: .venv/has-demo
 	@$(BIN)/streamnb demo $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

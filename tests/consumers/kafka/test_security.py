@@ -128,7 +128,7 @@ def test_one_file_serves_both_clients_and_its_secret_goes_nowhere(secured, rig, 
 def test_a_wrong_password_gives_one_clear_line(secured, rig, mechanism, monkeypatch, capfd):
     monkeypatch.setenv("KAFKA_PASSWORD", "wr0ng")
     login = java_login(secured, mechanism)
-    assert run(rig, secured.sasl, login, "-X", "default.api.timeout.ms=2000") == 1
+    assert run(rig, secured.sasl, login, "-X", "default.api.timeout.ms=5000") == 1
     assert capfd.readouterr().err == (
         f"error: Kafka at {secured.sasl} refused the login; "
         "check sasl.username, sasl.password and sasl.mechanism\n"
@@ -137,7 +137,7 @@ def test_a_wrong_password_gives_one_clear_line(secured, rig, mechanism, monkeypa
 
 def test_a_broker_that_another_authority_signed_is_refused(secured, rig, capfd):
     login = java_login(secured, "PLAIN", authority="stranger")
-    assert run(rig, secured.sasl, login, "-X", "default.api.timeout.ms=2000") == 1
+    assert run(rig, secured.sasl, login, "-X", "default.api.timeout.ms=5000") == 1
     (line,) = capfd.readouterr().err.splitlines()
     assert "certificate verify failed" in line
 
