@@ -8,7 +8,6 @@ from deploy.kafka.broker import LocalBroker, new_cluster_id
 # Short, so that a dead worker or broker is noticed within seconds.
 _IMPATIENT = {
     "group.min.session.timeout.ms": "1000",
-    "transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
     "broker.session.timeout.ms": "5000",
     "broker.heartbeat.interval.ms": "500",
 }

@@ -142,6 +142,10 @@ class Campaign:
             return self._kafka.admin.list_topics(topic, PATIENCE).topics[topic].partitions[0]
 
         leader = partition().leader
+        if len(self._brokers) == 1 and self._plan.exactly_once:
+            # Killed, a lone node can leave transactions hanging. See docs/guarantees.md.
+            self._brokers[0].process.terminate()
+            self._brokers[0].process.wait(PATIENCE)
         self._brokers[leader - 1].kill()
         if len(self._brokers) > 1:
             self._wait_until(lambda: partition().leader not in (leader, -1))
