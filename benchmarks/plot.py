@@ -34,7 +34,9 @@ def draw(rows: list[tuple[str, float]]) -> str:
         parts.append(_text(_LEFT - 16, y + 4, name, "end"))
         parts.append(_text(_x(max(ratio, 1)) + 5, y + 4, f"{ratio}x", "start"))
     size = f'width="{_x(_MOST) + 50}" height="{bottom + 10}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    )
     return "\n".join([opening, f'<rect {size} fill="#fff"/>', *parts, "</svg>\n"])
 
 

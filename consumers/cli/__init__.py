@@ -45,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler.setFormatter(TextFormat())
     log.handlers = [handler]
     log.setLevel(logging.INFO)
+    # Nothing here multiplies matrices, and idle BLAS threads spin for a while after each import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # Batches make many short-lived objects, and no cycles.
     sys.setswitchinterval(0.001)  # A thread between two kernels needs the GIL soon and briefly.
     warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)

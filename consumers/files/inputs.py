@@ -142,12 +142,12 @@ def _tar_files(source: Input, layers: int) -> Iterator[Input]:
 
     class Header(tarfile.TarInfo):
         @classmethod
-        def frombuf(cls, buf: Any, *arguments: Any) -> Any:
+        def fromtarfile(cls, archive: Any) -> Any:
             """Left to itself, tarfile takes a damaged header for the end of the archive."""
             try:
-                return super().frombuf(buf, *arguments)
+                return super().fromtarfile(archive)
             except tarfile.HeaderError as error:
-                if buf == bytes(tarfile.BLOCKSIZE):
+                if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
                     raise
                 raise InputError(f"the archive is damaged or cut short: {error}") from None
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,9 @@ def teach(model: Model, examples: Sequence[Example], *, watch: bool = False) -> 
     def work(at: slice) -> Receipt:
         part = examples[at]
         messages, labels, weights = columns_of(model, part)
-        automatic = [e.source is not None and str(e.source).lower() == "auto" for e in part]
+        automatic: Any = False
+        if any(map(attrgetter("source"), part)):
+            automatic = [str(example.source).lower() == "auto" for example in part]
         ids = [as_string(e.id) if type(e.id) is float else e.id for e in part]
         return model.label_many(messages, labels, ids, weights, automatic=automatic, watch=watch)
 

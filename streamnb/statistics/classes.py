@@ -84,21 +84,23 @@ class Classes:
     ) -> Array:
         """The number of each label. New classes are added, unless one of them is refused, or
         `admit` refuses how many classes that makes."""
-        names = [label if type(label) is str else class_name(label) for label in labels]
         try:
-            return np.array([self.numbers[name] for name in names], np.int64)
-        except KeyError:
+            return np.fromiter(map(self.numbers.__getitem__, labels), np.int64, len(labels))
+        except (KeyError, TypeError):
+            names = [label if type(label) is str else class_name(label) for label in labels]
+        if not self.numbers.keys() >= set(names):
             self._add(names, labels, admit)
-            return self.number_all(names)
+        return self.number_all(names)
 
     def _add(
         self, names: Sequence[str], labels: Sequence[Any], admit: Callable[[int], None] | None
     ) -> None:
         new: dict[str, Label] = {}
-        for name, label in zip(names, labels, strict=True):
-            if name not in self.numbers and name not in new:
+        first = dict(zip(reversed(names), reversed(labels), strict=True))
+        for name in dict.fromkeys(names):
+            if name not in self.numbers:
                 self._check(name, len(self.labels) + len(new))
-                new[name] = plain_label(label)
+                new[name] = plain_label(first[name])
         if admit:
             admit(len(self.labels) + len(new))
         self.totals = np.pad(self.totals, ((0, 0), (0, len(new))))
