@@ -190,4 +190,7 @@ class Campaign:
                 if condition():
                     return
             time.sleep(0.2)
+        for worker in self._workers:
+            worker.signal(signal.SIGABRT)  # Writes its stacks to its log.
+        time.sleep(1)
         raise AssertionError(f"the workers have stalled; their logs are in {self._folder}")

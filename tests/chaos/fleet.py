@@ -22,7 +22,15 @@ class Process:
     def __init__(self, folder, name, program, options):
         self.state, self.log = folder / name, folder / f"{name}.log"
         properties = [f"-X{key}={value}" for key, value in _PROPERTIES.items()]
-        self._command = [sys.executable, "-m", *program, "run", *options, *properties]
+        self._command = [
+            sys.executable,
+            "-Xfaulthandler",
+            "-m",
+            *program,
+            "run",
+            *options,
+            *properties,
+        ]
         self._command += ["--state", str(self.state), "--checkpoint-every", "1"]
         self._process = None
 

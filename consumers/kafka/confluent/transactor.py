@@ -1,12 +1,14 @@
 """Writing in transactions, through confluent-kafka."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
-from ..errors import GroupMovedError
+from ..deadlines import call_within
+from ..errors import BrokerError, GroupMovedError, UnreachableError
 from ..interface import Headers, Offsets
 from ..properties import Properties
 from .config import topic_partitions, translated_errors
@@ -27,8 +29,7 @@ class ConfluentTransactor(ConfluentProducer):
         self._properties = properties
         self._is_open = False
         try:
-            with self._translated_errors():
-                self._producer.init_transactions(properties.timeout)
+            self._call(self._producer.init_transactions)
         except BaseException:
             self.close()
             raise
@@ -46,33 +47,34 @@ class ConfluentTransactor(ConfluentProducer):
     def commit(self, offsets: Mapping[str, Offsets], ticket: Any) -> None:
         self._begin()
         member, note = ticket
-        timeout = self._properties.timeout
-        with self._translated_errors():
-            # Before the flush, so that the two waits overlap.
-            self._producer.send_offsets_to_transaction(
-                topic_partitions(offsets, note), member, timeout
-            )
-            self.flush()
-            self._producer.commit_transaction(timeout)
+        wanted = topic_partitions(offsets, note)
+        # Before the flush, so that the two waits overlap.
+        self._call(partial(self._producer.send_offsets_to_transaction, wanted, member))
+        self._call(lambda _: self.flush())
+        self._call(self._producer.commit_transaction)
         self._is_open = False
 
     def close(self) -> None:
         if self._is_open:
-            with suppress(KafkaException):
-                self._producer.abort_transaction(_ABORT_SECONDS)
-        super().close()
+            with suppress(BrokerError):
+                self._call(self._producer.abort_transaction, _ABORT_SECONDS)
+        with suppress(TimeoutError):
+            call_within(_ABORT_SECONDS, super().close)
 
     def _begin(self) -> None:
         if not self._is_open:
-            with self._translated_errors():
-                self._producer.begin_transaction()
+            self._call(lambda _: self._producer.begin_transaction())
             self._is_open = True
 
-    @contextmanager
-    def _translated_errors(self) -> Iterator[None]:
+    def _call(self, call: Callable[[float], object], seconds: float | None = None) -> None:
+        """`call` is given a timeout, which the client can overrun for good in a broker restart."""
+        timeout = seconds or self._properties.timeout
         with translated_errors(self._properties):
             try:
-                yield
+                call_within(timeout + 1, lambda: call(timeout))
+            except TimeoutError:
+                cause = "no answer about the transaction"
+                raise UnreachableError(self._properties.bootstrap, cause) from None
             except KafkaException as exception:
                 if exception.args[0].code() in _GROUP_MOVED_ON:
                     raise GroupMovedError from exception

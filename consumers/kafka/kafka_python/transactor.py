@@ -1,13 +1,12 @@
 """Writing in transactions, through kafka-python."""
 
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
 from kafka.errors import CommitFailedError, FencedInstanceIdError, KafkaTimeoutError
 
+from ..deadlines import call_within
 from ..errors import BrokerError, GroupMovedError
 from ..interface import Headers, Offsets
 from ..properties import Properties
@@ -63,19 +62,10 @@ class KafkaPythonTransactor(KafkaPythonProducer):
             self._is_open = True
 
     def _call(self, call: Callable[[], object], seconds: float | None = None) -> None:
-        """The client's calls take no timeout, so they wait on a thread that can be left behind."""
-        outcome: Future[object] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(call())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
+        """The client's calls take no timeout."""
         with translated_errors(self._properties):
             try:
-                outcome.result(seconds or self._properties.timeout)
+                call_within(seconds or self._properties.timeout, call)
             except TimeoutError:
                 raise KafkaTimeoutError("no answer about the transaction") from None
             except (CommitFailedError, FencedInstanceIdError) as error:

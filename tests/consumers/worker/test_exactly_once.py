@@ -1,6 +1,7 @@
 """With --exactly-once, a committed reader sees each message answered once, whatever goes wrong."""
 
 import signal
+import threading
 from collections import Counter
 from contextlib import closing
 
@@ -8,8 +9,10 @@ import pytest
 from confluent_kafka import Consumer, TopicPartition
 
 from streamnb.consumers.kafka import connect
+from streamnb.consumers.kafka.confluent.producer import ConfluentProducer
 from streamnb.consumers.kafka.confluent.transactor import ConfluentTransactor
 from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError
+from streamnb.consumers.kafka.kafka_python.producer import KafkaPythonProducer
 from streamnb.consumers.kafka.kafka_python.transactor import KafkaPythonTransactor
 from streamnb.consumers.worker import exactly_once, loop
 from streamnb.consumers.worker.exactly_once import ExactlyOnce
@@ -176,6 +179,20 @@ def test_offsets_that_a_dead_worker_left_undecided_delay_a_start_and_do_not_end_
         assert worker.counts.predictions == 0
         dead.abort_transaction(PATIENCE)
         until(lambda: ids(rig) == once(3))
+
+
+def test_a_call_that_never_returns_is_left_behind(rig, monkeypatch):
+    kind = ConfluentProducer if rig.client == "confluent" else KafkaPythonProducer
+    flush, release, hangs = kind.flush, threading.Event(), [True]
+    monkeypatch.setattr(
+        kind, "flush", lambda self: release.wait() if hangs and hangs.pop() else flush(self)
+    )
+    rig.ask(examples(3))
+    try:
+        assert rig.catch_up("--exactly-once", "-X", "default.api.timeout.ms=1500") == 0
+    finally:
+        release.set()
+    assert (hangs, wait_until(lambda: ids(rig))) == ([], once(3))
 
 
 def test_a_failure_that_does_not_pass_stops_the_worker(rig, monkeypatch, capfd):
