@@ -14,6 +14,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
+from ..deadlines import patient
 from ..errors import UnreachableError
 from ..interface import Offsets, Topic
 from ..properties import Properties
@@ -70,6 +71,7 @@ class ConfluentCluster:
     def end_offsets(self, topic: Topic) -> Offsets:
         return {partition: end for partition, (_, end) in self._watermarks(topic).items()}
 
+    @patient
     def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
         times = [TopicPartition(topic.name, each, milliseconds) for each in topic.partitions]
         with translated_errors(self._properties):
@@ -87,6 +89,7 @@ class ConfluentCluster:
     def transactor(self, name: str) -> ConfluentTransactor:
         return ConfluentTransactor(self._properties, name)
 
+    @patient
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
         # Not the admin client, whose questions about groups can abort the process in an outage.
         wanted = [TopicPartition(topic.name, partition) for partition in topic.partitions]
@@ -133,6 +136,7 @@ class ConfluentCluster:
         # The admin client has no `close`: it ends with its last reference.
         del self._admin
 
+    @patient
     def _watermarks(self, topic: Topic) -> dict[int, tuple[int, int]]:
         with translated_errors(self._properties):
             return {

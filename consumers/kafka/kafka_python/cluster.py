@@ -15,6 +15,7 @@ from kafka.errors import (
     for_code,
 )
 
+from ..deadlines import patient
 from ..interface import Offsets, Topic
 from ..properties import Properties
 from .config import config, translated_errors
@@ -59,16 +60,19 @@ class KafkaPythonCluster:
             shape = {"num_partitions": partitions or -1, "replication_factor": min(3, len(live))}
             self._admin.create_topics({name: {**shape, "configs": config}})
 
+    @patient
     def start_offsets(self, topic: Topic) -> Offsets:
         with translated_errors(self._properties):
             found = self._lookup.beginning_offsets(_partitions(topic), self._timeout_ms)
         return {each.partition: offset for each, offset in found.items()}
 
+    @patient
     def end_offsets(self, topic: Topic) -> Offsets:
         with translated_errors(self._properties):
             found = self._lookup.end_offsets(_partitions(topic), self._timeout_ms)
         return {each.partition: offset for each, offset in found.items()}
 
+    @patient
     def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
         times = dict.fromkeys(_partitions(topic), milliseconds)
         with translated_errors(self._properties):
@@ -87,6 +91,7 @@ class KafkaPythonCluster:
     def transactor(self, name: str) -> KafkaPythonTransactor:
         return KafkaPythonTransactor(self._properties, name)
 
+    @patient
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
         with translated_errors(self._properties):
             found = self._admin.list_group_offsets({group: _partitions(topic)})[group]
