@@ -87,6 +87,9 @@ def translated_errors(properties: Properties) -> Iterator[None]:
         yield
     except OUT_OF_REACH as error:
         cause, _last_problem.text = _last_problem.text or error, ""
+        # The client sometimes sees the broker hang up on a login before it reads the reason.
+        if "SASL" in properties.of("admin")["security.protocol"] and "disconnected" in str(cause):
+            cause = f"{cause}, which a wrong sasl.username or sasl.password can cause"
         raise UnreachableError(properties.bootstrap, cause) from error
     except KafkaError as error:
         raise RefusedError(error) from error

@@ -129,9 +129,13 @@ def test_a_wrong_password_gives_one_clear_line(secured, rig, mechanism, monkeypa
     monkeypatch.setenv("KAFKA_PASSWORD", "wr0ng")
     login = java_login(secured, mechanism)
     assert run(rig, secured.sasl, login, "-X", "default.api.timeout.ms=5000") == 1
-    assert capfd.readouterr().err == (
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "sasl.password" in line
+    assert "wr0ng" not in line
+    # kafka-python does not always hear the broker's reason.
+    assert rig.client == "kafka-python" or line == (
         f"error: Kafka at {secured.sasl} refused the login; "
-        "check sasl.username, sasl.password and sasl.mechanism\n"
+        "check sasl.username, sasl.password and sasl.mechanism"
     )
 
 
