@@ -39,7 +39,7 @@ def predict(files: tuple[str, ...], state: Path, text: str | None, **options: An
         raise click.UsageError("Give either FILES or --text.")
     from streamnb.storage.folder import read_checkpoint
 
-    from ..files.spreadsheet import CsvWriter
+    from ..files.csv_writer import CsvWriter
     from ..pipeline import predicting
 
     saved = read_checkpoint(state)

@@ -1,1 +1,2 @@
-"""Reads records from files, as streams."""
+"""Reads records from files, as streams. `source` leads them through `inputs`, `formats`, `tables`
+and `order`."""

@@ -8,17 +8,8 @@ TEXT = (
     *("text", "message", "body", "content", "review", "comment", "tweet", "sentence", "sms"),
     *("message_text", "review_text", "comment_text", "tweet_text", "email_text", "msg"),
     *("utterance", "文本", "内容", "正文", "消息", "短信", "评论", "评价", "句子", "留言"),
-    *(
-        "短信内容",
-        "评论内容",
-        "评价内容",
-        "邮件内容",
-        "消息内容",
-        "文本内容",
-        "內容",
-        "評論",
-        "訊息",
-    ),
+    *("短信内容", "评论内容", "评价内容", "邮件内容", "消息内容", "文本内容"),
+    *("內容", "評論", "訊息"),
 )
 LABEL = (
     *("label", "labels", "class", "category", "target", "intent", "sentiment", "is_spam"),
@@ -51,6 +42,9 @@ def respelled(features: dict[str, int], known: set[str]) -> dict[str, int]:
     }
 
 
+def listed(names: Sequence[str], limit: int) -> str:
+    return ", ".join(f"{name:.40}" for name in names[:limit]) + ", ..." * (len(names) > limit)
+
+
 def missing(file: str, what: str, names: Sequence[str], way_out: str) -> SettingsError:
-    listed = ", ".join(f"{name:.40}" for name in names[:30]) + ", ..." * (len(names) > 30)
-    return SettingsError(f"{file} has no {what} among {listed}; {way_out}")
+    return SettingsError(f"{file} has no {what} among {listed(names, 30)}; {way_out}")

@@ -1,10 +1,10 @@
 """What every reader of a format is given, and what it gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ..records import Decoded, Fields
+from ..records import Fields
 
 Order = Literal["given", "mixed", "shuffled"]  # "mixed" shuffles only what is sorted by class.
 
@@ -32,6 +32,13 @@ class Reading:
     def needs_label_field(self) -> bool:
         return bool(self.labeled and not (self.fields.fixed_label or self.default_label))
 
+    @property
+    def given_names(self) -> list[str]:
+        """The columns that the options name."""
+        fields = self.fields
+        named = [*fields.text, fields.label, fields.id, *fields.features.values()]
+        return list(filter(None, named))
+
 
 class FileBatch(NamedTuple):
     names: Sequence[str]  # The file of each record.
@@ -51,13 +58,6 @@ class BadRow(NamedTuple):
 
 
 Found = FileBatch | BadRow
-
-
-def found_in(name: str, lines: Sequence[int], decoded: Decoded) -> Iterable[Found]:
-    rows, records, rejected = decoded
-    yield from (BadRow(name, lines[place], reason) for place, reason in rejected)
-    kept = lines if len(rows) == len(lines) else [lines[row] for row in rows]
-    yield FileBatch([name] * len(records), kept, records)
 
 
 def joined(batches: Sequence[FileBatch]) -> FileBatch:

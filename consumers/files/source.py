@@ -1,19 +1,19 @@
 """The records of files, in batches, with an account of every row that was refused."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from streamnb.errors import InputError
 
 from ..progress import Progress
 from ..records import Rejection
-from . import formats
-from .inputs import Input, files_under, opened
+from .folder_labels import FolderLabels
+from .formats import choice
+from .inputs.folders import Input, files_under
+from .inputs.packing import damage, opened
 from .reading import BadRow, FileBatch, Found, Order, Reading, joined
 
-MAX_REPORTED = 100
-_LISTED_LABELS = 20
+_MAX_REPORTED = 100
 _SMALL_FILES = 64  # So many files of one message make a batch.
 
 log = logging.getLogger("streamnb")
@@ -30,7 +30,6 @@ class FileSource:
         self._paths, self._reading, self._order = paths, reading, order
         self._progress = Progress(doing)
         self._unusable = 0  # Of the refused, those that were given out as records.
-        self._folder_labels: Counter[str] = Counter()
         self._failures = 0
         self._last_failure = ""
 
@@ -61,6 +60,7 @@ class FileSource:
         log.info("The records are sorted by class, so they are taken in a shuffled order.")
 
     def _batches(self) -> Iterator[FileBatch]:
+        """Reports the bad rows, and joins a folder's files of one message."""
         small: list[FileBatch] = []
         for found in self._found():
             if isinstance(found, BadRow):
@@ -78,46 +78,36 @@ class FileSource:
             yield joined(small)
 
     def _found(self) -> Iterator[Found]:
+        labels, several = FolderLabels(self._reading), len(self._paths) > 1
         for path in self._paths:
-            for file in files_under(
-                path, len(self._paths) > 1, lambda e: self._fail(e.filename, e)
-            ):
+            for file in files_under(path, several, lambda e: self._fail(e.filename, e)):
                 try:
-                    for source in opened(file):
-                        try:
-                            yield from self._read(source)
-                        except InputError as error:
-                            self._fail(source.name, error)
-                except Exception as error:
-                    if not isinstance(error, _damage()):
-                        raise
+                    yield from self._found_in(file, labels)
+                except damage() as error:
                     self._fail(file.name, error)
-        if counts := self._folder_labels.most_common(_LISTED_LABELS):
-            listed = ", ".join(f"{label!r} ({count:,})" for label, count in counts)
-            more = ", ..." * (len(self._folder_labels) > len(counts))
-            log.info("Labels from the names of folders, with their records: %s%s.", listed, more)
+        if not several:
+            labels.refuse_one_class(self._paths[0])
+        labels.log()
 
-    def _read(self, source: Input) -> Iterator[Found]:
-        """Notes what folders label, as the wrong level of them would give the wrong classes."""
-        by_folder = source.label and self._reading.labeled is not False
-        for found in formats.read(source, self._reading):
-            if by_folder and isinstance(found, FileBatch):
-                labels = (record.label for record in found.records)
-                self._folder_labels.update(label for label in labels if label == source.label)
-            yield found
+    def _found_in(self, file: Input, labels: FolderLabels) -> Iterator[Found]:
+        for source in opened(file):
+            try:
+                yield from labels.counted(source, choice.read(source, self._reading))
+            except InputError as error:  # The next file of an archive may be sound.
+                self._fail(source.name, error)
 
     def _fail(self, name: str, error: Exception) -> None:
         """The rest of this file is lost, but not what came before it, nor the other files."""
-        if self._last_failure and self._failures <= MAX_REPORTED:
+        if self._last_failure and self._failures <= _MAX_REPORTED:
             log.warning("%s", self._last_failure)
         self._failures += 1
         self._last_failure = f"cannot read {name}: {getattr(error, 'strerror', None) or error}"
 
     def _report(self, row: BadRow) -> None:
         self.refused += 1
-        if self.refused <= MAX_REPORTED:
+        if self.refused <= _MAX_REPORTED:
             log.warning("%s:%d: %s", *row)
-        elif self.refused == MAX_REPORTED + 1:
+        elif self.refused == _MAX_REPORTED + 1:
             log.warning("Further bad records are only counted.")
 
     def refuse(self, batch: FileBatch, rejected: Iterable[Rejection]) -> None:
@@ -134,18 +124,3 @@ class FileSource:
         if problems:
             others = "the other {:,}" if self.refused else "{:,} records"
             raise InputError("; ".join([*problems, f"{others.format(self.accepted)} were used"]))
-
-
-def _damage() -> tuple[type[Exception], ...]:
-    """What reading a damaged file raises. RuntimeError is a zip that needs a password."""
-    import importlib
-    import lzma
-    import tarfile
-    import zipfile
-    import zlib
-
-    from .inputs import ZSTD
-
-    packing = (zlib.error, lzma.LZMAError, importlib.import_module(ZSTD).ZstdError)
-    archives = (tarfile.TarError, zipfile.BadZipFile, RuntimeError)
-    return (OSError, EOFError, InputError, UnicodeError, *packing, *archives)

@@ -11,8 +11,8 @@ from collections import Counter
 import pytest
 
 from streamnb.consumers.charsets import is_utf8
-from streamnb.consumers.files import lines
-from streamnb.consumers.files.inputs import ZSTD
+from streamnb.consumers.files.inputs import lines
+from streamnb.consumers.files.inputs.packing import ZSTD
 from streamnb.consumers.records import MAX_RECORD_BYTES
 from streamnb.errors import SettingsError, StreamNBError
 

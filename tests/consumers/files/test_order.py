@@ -19,7 +19,7 @@ def jsonl(labels, ids=None):
 @pytest.fixture(params=[order.WINDOW_BYTES, 40_000], ids=["in memory", "on disk"])
 def window(request, monkeypatch):
     monkeypatch.setattr(order, "WINDOW_BYTES", request.param)
-    monkeypatch.setattr("streamnb.consumers.files.lines.BLOCK_BYTES", 4096)
+    monkeypatch.setattr("streamnb.consumers.files.inputs.lines.BLOCK_BYTES", 4096)
 
 
 @pytest.mark.parametrize(

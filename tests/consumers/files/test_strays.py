@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from streamnb.errors import SettingsError
+
 from .support import MAIL, Result, tar_of, zip_of
 
 STRAYS = ("ham/1.txt~", "ham/~$a.xlsx", "ham/Inbox.msf", "__MACOSX/ham/x", "ham/.cache/1.txt")
@@ -51,3 +53,32 @@ def test_a_document_is_not_read_as_lines_of_its_markup(read, content):
 def test_mails_stay_apart_without_a_sender_or_a_date_between_them(read, rest):
     found = read((b"From " + rest + b"\n" + MAIL + b"\n") * 3, "a.mbox", labeled=False)
     assert len(found.records) == 3
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"spam.txt": b"win\nprize\n", "ham.txt": b"lunch\nlater\n"},
+        {"0.csv": b"text\nwin\n", "1.csv": b"text\nlunch\n"},
+        {f"{intent}.txt": b"hello\n" for intent in "abcdefghijklmnop"},
+    ],
+)
+def test_a_folder_with_a_file_for_each_class_is_not_taken_for_one_class(read, files):
+    with pytest.raises(SettingsError, match="in top would be of one class, 'top'; give --label"):
+        Result(folder_of(files))
+    with pytest.raises(SettingsError, match="would be of one class"):
+        read(zip_of({f"top/{name}": data for name, data in files.items()}))
+    assert len(Result("top", fields={"fixed_label": "top"}).records) == len(files)
+    assert len(Result("top", labeled=False).records) == len(files)
+
+
+@pytest.mark.parametrize(
+    ("files", "labels"),
+    [
+        ({f"{number}.txt": b"win" for number in range(10)}, {"top"}),
+        ({"a.eml": MAIL, "b.eml": MAIL}, {"top"}),
+        (dict.fromkeys(["a.csv", "b.csv"], b"text,label\nhi,top\nho,low\n"), {"top", "low"}),
+    ],
+)
+def test_a_lone_folder_of_messages_or_of_labeled_tables_is_read(read, files, labels):
+    assert {label for _, label in Result(folder_of(files)).pairs} == labels

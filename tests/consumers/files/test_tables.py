@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamnb.consumers.files.cells import value_of
+from streamnb.consumers.files.formats.delimited import read_delimited
 from streamnb.consumers.files.reading import Reading
-from streamnb.consumers.files.tables import read_delimited
+from streamnb.consumers.files.tables.cells import value_of
 from streamnb.errors import SettingsError
 
 from .support import xlsx_of
@@ -172,3 +172,37 @@ def test_a_late_stray_cell_in_a_workbook_costs_only_its_row(read):
     rows = [["text", "label"], *[["a", "x"]] * 2000, ["b", "y"], ["c", "y", "stray"]]
     found = read(xlsx_of(rows), "a.xlsx")
     assert (found.pairs[-1], found.source.refused) == (("b", "y"), 1)
+
+
+@pytest.mark.parametrize("labeled", [True, None, False])
+@pytest.mark.parametrize(
+    "footer",
+    ["Total,3", "\nTOTAL:,3 rows\n,\n", "Subtotal,3\nTotal,3", "合计,3", ",Total: 3"],
+)
+def test_a_row_of_totals_is_no_record(read, caplog, footer, labeled):
+    table = 'text,label\n"win, now",spam\nlunch,ham\nlater,ham\n'
+    found = read(table + footer, "a.csv", labeled=labeled)
+    assert (found.records, found.error) == (read(table, "b.csv", labeled=labeled).records, None)
+    assert "left out as a row of totals" in caplog.text
+
+
+def test_totals_are_left_out_of_a_workbook_and_a_note_below_is_reported(read, caplog):
+    rows = [["city", "sales", "label"], ["Oslo", 2.5, 1], ["Rome", 4, 1], ["Total", "$6.5", 2]]
+    found = read(xlsx_of([*rows, [], ["Source: the shop"]]), "a.xlsx")
+    assert (found.lines, found.source.refused) == ([2, 3], 1)
+
+
+@pytest.mark.parametrize("size", [24, 4096])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["text,label", "win,1", "lunch,0", "total,1"],
+        ["text,label", "win,1", "lunch,0", "Total recall,2"],
+        ["text,label", "win,1", "total,2", "lunch,0"],
+        ["text,label", "win,spam", "total,ham"],
+        ["label,x", "part,500000000", "total,2", "total,3"],
+    ],
+)
+def test_a_record_that_says_total_is_kept(read, monkeypatch, rows, size):
+    monkeypatch.setattr("streamnb.consumers.files.inputs.lines.BLOCK_BYTES", size)
+    assert read("\n".join(rows), "a.csv").lines == list(range(2, len(rows) + 1))

@@ -8,15 +8,14 @@ from pathlib import PurePath
 
 from streamnb.errors import SettingsError
 
-from . import names
-from .cells import is_number
-from .delimited import sniff
-from .header import given_names
-from .inputs import Input, seekable
+from ..inputs.folders import Input
+from ..inputs.lines import chunks_of, peeked, utf8_lines, whole_lines
+from ..inputs.packing import seekable
+from ..reading import Found, Reading
+from .delimited import read_delimited
+from .dialect import is_table
 from .json_files import WRAPPER, json_values, read_json
-from .lines import chunks_of, numbered, peeked, utf8_lines, whole_lines
-from .reading import Found, Reading
-from .tables import read_delimited
+from .payloads import numbered
 
 _SUFFIXES = {
     **{".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "tsv"},
@@ -82,23 +81,7 @@ def _kind_of_lines(head: bytes, reading: Reading) -> str:
     lines = head[:65536].strip().splitlines()[:5]
     if any(re.match(rb'\s*\{\s*"', line) for line in lines):
         return "jsonl"
-    given = given_names(reading)
-    if given or reading.delimiter or reading.header is not None:
-        return "csv"
-    named, fit, delimiter, rows = sniff(head, given)
-    if named and any(len(row) > 1 and _has_names(row) for row in rows[:10]):
-        return "csv"
-    # Commas in sentences are followed by a space, and do not come equally often in every line.
-    sentences = all(cell.startswith(" ") for row in rows for cell in row[1:2])
-    # Chinese has no such space, so one comma a line makes a table only beside a number.
-    cells = any(len(row) > 2 or any(map(is_number, row)) for row in rows)
-    even = fit > 0.9 and (delimiter == "\t" or (len(rows) > 2 and cells and not sentences))
-    return "csv" if even else "text"
-
-
-def _has_names(row: list[str]) -> bool:
-    usual = names.find([*names.TEXT, *names.LABEL], row) is not None
-    return usual and all(len(cell.split()) <= 3 for cell in row)
+    return "csv" if is_table(head, reading) else "text"
 
 
 def _read_messages(

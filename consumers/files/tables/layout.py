@@ -3,15 +3,16 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from streamnb.errors import SettingsError
 
-from . import names
-from .delimited import Row, Rows
-from .header import filled, find_start, given_names, has_row_numbers, trimmed
-from .reading import Reading
+from ...records import folded
+from .. import names
+from ..reading import Reading
+from .header import find_start, has_row_numbers
+from .rows import Row, Rows, filled, trimmed
 
 _SAMPLE_ROWS = 1000
 _EXTRAS = ("weight", "source", "retract")
@@ -31,6 +32,10 @@ class Layout(NamedTuple):
     features: dict[str, int]
     extras: dict[str, int]
 
+    def labels(self, rows: Iterable[Row]) -> set[str]:
+        at = self.label
+        return {folded(row[at]) for row in rows if at is not None and at < len(row)}
+
 
 def _is_prose(cells: Sequence[str]) -> bool:
     wordy = [c for c in set(cells) if c.count(" ") >= 2 or (len(c) > 5 and max(c) >= "\u2e80")]
@@ -40,20 +45,17 @@ def _is_prose(cells: Sequence[str]) -> bool:
 def find_layout(head: Rows, file: str, reading: Reading) -> Layout | None:
     """None if all the rows are empty."""
     pairs = zip(head.lines[:_SAMPLE_ROWS], head.rows, strict=False)
-    lines, rows = [], []
-    for line, row in pairs:
-        if filled(row):
-            lines.append(line)
-            rows.append(row)
-    if not rows:
+    by_line = {line: row for line, row in pairs if filled(row)}
+    if not by_line:
         return None
+    lines, rows = list(by_line), list(by_line.values())
     titles, has_header = find_start(rows, reading)
     header = trimmed(rows[titles]) if has_header else []
     sample = rows[titles + has_header :]
     if header and has_row_numbers(header, sample):
         header = ["", *header]
     width = len(header) or Counter(len(trimmed(row)) for row in sample).most_common(1)[0][0]
-    given = given_names(reading)
+    given = reading.given_names
     width = max([width, *(int(n) for n in given if n.isdecimal() and int(n) <= len(rows[titles]))])
     titled = [cell.strip() for cell in header] + [""] * (width - len(header))
     columns = [name or str(at + 1) for at, name in enumerate(titled)]
@@ -71,10 +73,9 @@ def _check_against_model(
     absent = sorted(known - {*features, *["text"] * has_text})
     if not absent:
         return
-    listed = ", ".join(f"{name:.40}" for name in absent[:10]) + ", ..." * (len(absent) > 10)
-    problem = f"the model learned {listed}, which {file} does not give"
+    problem = f"the model learned {names.listed(absent, 10)}, which {file} does not give"
     # Without a header, one column less may have moved all the others.
-    shifted = not (layout.header or given_names(reading)) and any(map(str.isdecimal, absent))
+    shifted = not (layout.header or reading.given_names) and any(map(str.isdecimal, absent))
     if shifted or len(absent) == len(known):
         raise SettingsError(f"{problem}; give --text-field or --feature-field NAME=COLUMN")
     log.warning("%s; see --text-field and --feature-field.", problem[0].upper() + problem[1:])

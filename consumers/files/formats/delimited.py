@@ -1,70 +1,47 @@
 """The rows of CSV and TSV files, read so that a stray quote costs one row at most."""
 
 import csv
+import functools
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 from streamnb.errors import InputError
 
-from ..charsets import is_utf8
-from ..records import MAX_RECORD_BYTES, TOO_LARGE
-from . import names
+from ...records import MAX_RECORD_BYTES, TOO_LARGE, folded
+from ..inputs.lines import peeked
+from ..reading import Found, Reading
+from ..tables.layout import Layout, find_layout
+from ..tables.rows import Row, Rows
+from ..tables.table import read_table
+from .dialect import SAMPLE_ROWS, sniff, text_lines
 
-Row = list[str]
-
-_DELIMITERS = "\t;|,"  # A tie goes to the one that is rarer in text.
-_SAMPLE_ROWS = 200
 _MAX_RESCANNED = 8 * MAX_RECORD_BYTES
 _CUT_SHORT = "unexpected end of data"
 _UNCLOSED = "a quote is not closed"
 
-csv.field_size_limit(4 * MAX_RECORD_BYTES)
+
+def read_delimited(blocks: Iterable[bytes], name: str, reading: Reading) -> Iterator[Found]:
+    head, blocks = peeked(blocks, b"")
+    delimiter = reading.delimiter or sniff(head, reading.given_names).delimiter
+    layout = find_layout(next(_Splitter(delimiter).split([head])), name, reading)
+    is_row = layout and functools.partial(_is_row, layout, layout.labels(layout.sample), delimiter)
+    return read_table(_Splitter(delimiter, is_row).split(blocks), name, reading, delimiter, layout)
 
 
-class Rows(NamedTuple):
-    lines: Sequence[int]
-    rows: list[Row]
-    bad: Sequence[tuple[int, str]] = ()  # Lines, with reasons.
+def _is_row(layout: Layout, labels: set[str], delimiter: str, row: Row) -> bool:
+    """Knowing the labels tells a text of several lines from several rows."""
+    width = len(layout.columns)
+    if delimiter == "\t" or layout.label is None:
+        return delimiter != "," and len(row) == width > 1
+    at = -1 if layout.label == width - 1 else layout.label
+    return len(row) >= width and folded(row[at]) in labels
 
 
-class Dialect(NamedTuple):
-    named: bool  # Whether one of the first rows has a usual column name.
-    fit: float  # The share of rows that have the commonest number of cells, if that is over one.
-    delimiter: str
-    rows: list[Row]
-
-
-def sniff(head: bytes, wanted: Sequence[str] = ()) -> Dialect:
-    """The delimiter that gives known column names, or else the most even rows."""
-    lines = _decoded(head[: 1 << 18])
-    known = [*wanted, *names.TEXT, *names.LABEL]
-
-    def under(delimiter: str) -> Dialect:
-        rows = list(islice(filter(any, csv.reader(lines, delimiter=delimiter)), _SAMPLE_ROWS))
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        fit = max(widths.values(), default=0) / max(len(rows), 1)
-        named = any(len(row) > 1 and names.find(known, row) is not None for row in rows[:10])
-        return Dialect(named and fit > 0.2, fit, delimiter, rows)
-
-    best = max(map(under, _DELIMITERS), key=lambda dialect: dialect[:2])
-    return best if best.named or best.fit >= 0.5 else under(",")._replace(fit=0)
-
-
-def _decoded(block: bytes) -> list[str]:
-    lines = block.splitlines(keepends=True)
-    try:
-        return list(map(bytes.decode, lines))
-    except UnicodeDecodeError:
-        return [line.decode(errors="surrogateescape") for line in lines]
-
-
-class Splitter:
-    def __init__(self, delimiter: str) -> None:
-        self.is_row: Callable[[Row], bool] | None = None  # Set once the columns are known.
-        self._delimiter = delimiter
+class _Splitter:
+    def __init__(self, delimiter: str, is_row: Callable[[Row], bool] | None = None) -> None:
+        self._delimiter, self._is_row = delimiter, is_row
         self._quoted, self._spaced = True, False
         self._rescanned = 0
 
@@ -72,21 +49,18 @@ class Splitter:
         first, damaged = 1, False
         held: list[str] = []
         for block in chain(blocks, [None]):
-            lines = held + _decoded(block or b"")
+            lines, is_sound = text_lines(block or b"")
+            lines = held + lines
             if first == 1 and self._delimiter == "\t":
                 self._quoted = self._quotes_hold(lines)
             elif first == 1:
-                after = [line.partition(self._delimiter)[2] for line in lines[:_SAMPLE_ROWS]]
+                after = [line.partition(self._delimiter)[2] for line in lines[:SAMPLE_ROWS]]
                 self._spaced = all(text[0] == " " for text in after if text)
-            damaged = (damaged and bool(held)) or not is_utf8(block or b"")
+            damaged = (damaged and bool(held)) or not is_sound
             rows, used = self._parse(lines, first, last=block is None)
             first, held = first + used, lines[used:]
             suspect = damaged or len(block or b"") > MAX_RECORD_BYTES
             yield _without_damaged(rows) if suspect else rows
-
-    def sample(self, head: bytes) -> Rows:
-        """The first rows, to find the columns by."""
-        return next(Splitter(self._delimiter).split([head]))
 
     def _reader(self, lines: Iterable[str]) -> Any:
         quoting: Any = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
@@ -148,7 +122,7 @@ class Splitter:
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether lines that two quotes join are really rows of their own."""
         rows = [self._bare(line) for line in lines[:20] if line.strip()]
-        return self.is_row is not None and len(rows) > 1 and all(map(self.is_row, rows))
+        return self._is_row is not None and len(rows) > 1 and all(map(self._is_row, rows))
 
     def _alone(self, line: str) -> Row | None:
         """The cells of a line with quotes out of place."""

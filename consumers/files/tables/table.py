@@ -5,47 +5,23 @@ import logging
 import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any
 
 import msgspec
 
-from ..decoder import reason_of
-from ..records import RECORD_TYPES, Example, folded
+from ...decoder import reason_of
+from ...records import RECORD_TYPES, Example, folded
+from ..reading import BadRow, FileBatch, Found, Reading
 from .cells import NO_VALUE, decimal_mark, is_adorned_number, value_of
-from .delimited import Row, Rows, Splitter, sniff
-from .header import given_names
+from .footer import without_totals
 from .layout import Layout, find_layout
-from .lines import peeked
-from .reading import BadRow, FileBatch, Found, Reading
+from .rows import Row, Rows
 
 _CACHED_CELLS = 1 << 14
 
 log = logging.getLogger("streamnb")
-
-
-def read_delimited(blocks: Iterable[bytes], name: str, reading: Reading) -> Iterator[Found]:
-    head, blocks = peeked(blocks, b"")
-    delimiter = reading.delimiter or sniff(head, given_names(reading)).delimiter
-    splitter = Splitter(delimiter)
-    # Knowing the labels lets the splitter tell a text of several lines from several rows.
-    if layout := find_layout(splitter.sample(head), name, reading):
-        splitter.is_row = functools.partial(_is_row, layout, _labels(layout), delimiter)
-    return read_table(splitter.split(blocks), name, reading, delimiter, layout)
-
-
-def _labels(layout: Layout) -> set[str]:
-    at = layout.label
-    return {folded(row[at]) for row in layout.sample if at is not None and at < len(row)}
-
-
-def _is_row(layout: Layout, labels: set[str], delimiter: str, row: Row) -> bool:
-    width = len(layout.columns)
-    if delimiter == "\t" or layout.label is None:
-        return delimiter != "," and len(row) == width > 1
-    at = -1 if layout.label == width - 1 else layout.label
-    return len(row) >= width and folded(row[at]) in labels
 
 
 def read_table(
@@ -55,12 +31,15 @@ def read_table(
     delimiter: str = ",",
     layout: Layout | None = None,
 ) -> Iterator[Found]:
-    table = None
-    for part in parts:
-        yield from (BadRow(name, *bad) for bad in part.bad)
-        if layout := layout or find_layout(part, name, reading):
-            table = table or _Table(layout, name, reading, delimiter)
-            yield from table.read(part.lines, part.rows)
+    """Without a `layout`, the first part that is not empty shows it."""
+    parts = iter(parts)
+    for first in parts:
+        if layout := layout or find_layout(first, name, reading):
+            table = _Table(layout, name, reading, delimiter)
+            for part in without_totals(chain([first], parts), layout, name, reading):
+                yield from table.read(part)
+        else:
+            yield from (BadRow(name, *bad) for bad in first.bad)
 
 
 def _spelling(row: Row) -> Row:
@@ -78,7 +57,7 @@ class _Table:
         self._header_ends = {case(cell) for cell in layout.header[1:][-1:] for case in cases}
         self._cells = statistics.mode([*map(len, layout.sample), self._width][::-1])
         usual = [row for row in layout.sample if len(row) == self._cells]
-        self._labels = _labels(layout._replace(sample=usual))
+        self._labels = layout.labels(usual)
         numeric = [*layout.features.values(), *layout.extras.values()]
         cells = (row[at] for row in layout.sample for at in numeric if at < len(row))
         decimal = reading.decimal or decimal_mark(cells, name, delimiter)
@@ -91,7 +70,9 @@ class _Table:
             if odd := next(filter(is_adorned_number, seen), None):
                 log.warning("%s: %s in column %s is a category, not a number.", name, odd, column)
 
-    def read(self, lines: Sequence[int], rows: list[Row]) -> Iterator[Found]:
+    def read(self, part: Rows) -> Iterator[Found]:
+        yield from (BadRow(self._name, *bad) for bad in part.bad)
+        lines, rows = part.lines, part.rows
         if not self._is_regular(lines, rows):
             pairs, lines, rows = zip(lines, rows, strict=True), [], []
             for line, row in pairs:
@@ -109,14 +90,14 @@ class _Table:
         try:
             yield self._batch(lines, rows)
         except ValueError:
-            good = []
+            good = {}
             for line, row in zip(lines, rows, strict=True):
                 try:
-                    good.append(self._batch([line], [row]) is not None)
+                    self._batch([line], [row])
+                    good[line] = row
                 except ValueError as error:
-                    good.append(False)
                     yield BadRow(self._name, line, reason_of(error))
-            yield self._batch(list(compress(lines, good)), list(compress(rows, good)))
+            yield self._batch(list(good), list(good.values()))
 
     def _is_regular(self, lines: Sequence[int], rows: list[Row]) -> bool:
         return (

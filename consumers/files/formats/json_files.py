@@ -11,15 +11,15 @@ import msgspec
 
 from streamnb.errors import InputError
 
-from ..decoder import Decoder
-from ..records import MAX_RECORD_BYTES, TOO_LARGE, Fields
-from . import names
-from .reading import Found, Reading, found_in
-
-Payloads = Iterable[tuple[Sequence[int], list[bytes]]]  # With the line of each.
+from ...decoder import Decoder
+from ...records import MAX_RECORD_BYTES, TOO_LARGE, Fields
+from .. import names
+from ..inputs.lines import peeked
+from ..reading import Found, Reading
+from .payloads import Payloads, decoded
 
 # A member that holds no records, such as "total": 2.
-_NOTE = r'"[^"\\]*"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)'
+_NOTE = re.compile(r'"[^"\\]*"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)')
 WRAPPER = r'\s*\{\s*"(?:data|records|rows|items|messages|examples)"\s*:\s*(?=\[\s*\{)'
 
 _SAMPLE_RECORDS = 200
@@ -27,10 +27,8 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 
 def read_json(payloads: Payloads, name: str, reading: Reading) -> Iterator[Found]:
-    decoder = None
-    for lines, batch in payloads:
-        decoder = decoder or Decoder(_fields(batch, name, reading), labeled=reading.labeled)
-        yield from found_in(name, lines, decoder.decode(batch))
+    (_, sample), payloads = peeked(payloads, ((), []))
+    return decoded(payloads, name, Decoder(_fields(sample, name, reading), labeled=reading.labeled))
 
 
 def _fields(sample: Sequence[bytes], file: str, reading: Reading) -> Fields:
@@ -81,7 +79,7 @@ def json_values(blocks: Iterable[bytes]) -> Payloads:
                 at, closers = at + 1, "]" + closers
             elif text[at] == closers[:1]:
                 at, closers = at + 1, closers[1:]
-            elif closers == "}" and (note := re.compile(_NOTE).match(text, at)):
+            elif closers == "}" and (note := _NOTE.match(text, at)):
                 at = note.end()
             else:
                 line, counted = line + text.count("\n", counted, at), at

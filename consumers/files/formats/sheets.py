@@ -13,13 +13,12 @@ import msgspec
 
 from streamnb.errors import InputError, SettingsError, StreamNBError
 
-from ..records import as_string
-from . import names
-from .delimited import Rows
-from .header import trimmed
+from ...records import as_string
+from .. import names
+from ..reading import Found, Reading
+from ..tables.rows import Rows, trimmed
+from ..tables.table import read_table
 from .json_files import read_json
-from .reading import Found, Reading
-from .tables import read_table
 
 _BATCH_ROWS = 2000
 

@@ -21,7 +21,7 @@ _INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?="?(=|[+\-@][\w+\-.]{1,40}[(|!]))'
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?%?")
 
 
-def defused(cell: str) -> str:
+def _defused(cell: str) -> str:
     """An apostrophe makes text of what a spreadsheet would run."""
     cell = _INNER_FORMULA.sub("'", cell)
     return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
@@ -59,5 +59,5 @@ class CsvWriter:
             answer = (_cell(getattr(prediction, name)) for name in added.values())
             table.append([*(batch.cells[row] if batch.cells else own), *answer])
         text = io.StringIO()
-        csv.writer(text).writerows(map(defused, cells) for cells in table)
+        csv.writer(text).writerows(map(_defused, cells) for cells in table)
         self._out.write(text.getvalue().encode())

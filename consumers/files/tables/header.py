@@ -2,30 +2,17 @@
 
 from collections import Counter
 
-from . import names
+from .. import names
+from ..reading import Reading
 from .cells import is_number
-from .delimited import Row
-from .reading import Reading
+from .rows import Row, filled, trimmed
 
 _MAX_TITLE_ROWS = 20
 
 
-def filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
-
-
-def trimmed(row: Row) -> Row:
-    return row[: max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)]
-
-
-def given_names(reading: Reading) -> list[str]:
-    fields = reading.fields
-    return list(filter(None, [*fields.text, fields.label, fields.id, *fields.features.values()]))
-
-
 def find_start(rows: list[Row], reading: Reading) -> tuple[int, bool]:
     """How many title rows come first, and whether a header follows them."""
-    given = given_names(reading)
+    given = reading.given_names
     known = [*(name for name in given if not name.isdecimal()), *names.TEXT, *names.LABEL]
     usual = Counter(map(filled, rows[::-1])).most_common(1)[0][0]
     width = Counter(map(len, rows[::-1])).most_common(1)[0][0]

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from streamnb.errors import InputError
 
-from ..charsets import detect_encoding, is_utf8
-from ..records import MAX_RECORD_BYTES
+from ...charsets import detect_encoding, is_utf8
+from ...records import MAX_RECORD_BYTES
 
 BLOCK_BYTES = 1 << 18
 
@@ -106,17 +106,3 @@ def _legacy_encoding(block: bytes) -> str | None:
 def _transcoded(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
     for text in codecs.iterdecode(chunks, encoding, "streamnb.spoil"):
         yield text.encode(errors="surrogatepass")
-
-
-def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[Any, list[bytes]]]:
-    """The lines that are not blank, with their numbers."""
-    first = 1
-    for block in blocks:
-        lines = block.splitlines()
-        numbers: Any = range(first, first + len(lines))
-        first += len(lines)
-        if not all(lines) or any(map(bytes.isspace, lines)):
-            numbers = [number for number, line in zip(numbers, lines, strict=True) if line.strip()]
-            lines = list(filter(bytes.strip, lines))
-        if lines:
-            yield numbers, lines

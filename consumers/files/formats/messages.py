@@ -1,21 +1,19 @@
 """Files that hold only messages: plain text and mail."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..decoder import Decoder
-from ..mail import MAX_MAIL_BYTES
-from .reading import Found, Reading, found_in
+from ...decoder import Decoder
+from ...mail import MAX_MAIL_BYTES
+from ..reading import Found, Reading
+from .payloads import Payloads, decoded
 
-ENVELOPE = re.compile(
+_ENVELOPE = re.compile(
     rb"^From (?:.{0,300} \d\d?:\d\d.{0,40}\d{4}.{0,40}|(?:-|MAILER-DAEMON|nobody)? ?\r?)\n",
     re.MULTILINE,
 )
-
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
-
-Payloads = Iterable[tuple[Sequence[int], list[bytes]]]
 
 
 def read_messages(payloads: Payloads, name: str, reading: Reading, kind: str) -> Iterator[Found]:
@@ -26,9 +24,7 @@ def read_messages(payloads: Payloads, name: str, reading: Reading, kind: str) ->
         value_format=kind,
         fixed_label=given.fixed_label or reading.default_label,
     )
-    decoder = Decoder(fields, labeled=reading.labeled)
-    for lines, batch in payloads:
-        yield from found_in(name, lines, decoder.decode(batch))
+    return decoded(payloads, name, Decoder(fields, labeled=reading.labeled))
 
 
 def as_one(chunks: Iterable[bytes]) -> Payloads:
@@ -46,7 +42,7 @@ def mbox_mails(blocks: Iterable[bytes]) -> Payloads:
     held, start, line = bytearray(), 1, 1
     for block in blocks:
         lines, mails = [], []
-        for at, piece in enumerate(ENVELOPE.split(block)):
+        for at, piece in enumerate(_ENVELOPE.split(block)):
             if at:
                 if held.strip():
                     lines.append(start)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from streamnb.errors import SettingsError
 
-from ..records import Scalar
+from ...records import Scalar
 
 NO_VALUE = {"", "NaN", "nan", "NULL", r"\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"}
 _MISSING = NO_VALUE | {"?", "NA", "N/A", "n/a", "null"}  # These could be the names of classes.

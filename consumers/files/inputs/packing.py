@@ -1,18 +1,19 @@
-"""The files behind a path: itself, or those of a folder or an archive, decompressed."""
+"""Opens a file, through any layers of compression and archives."""
 
 import contextlib
 import importlib
 import logging
-import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
 
 from streamnb.errors import InputError
+
+from .folders import Input, member_of, printable_name
 
 ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSIONS = {
@@ -22,77 +23,8 @@ _COMPRESSIONS = {
     rb"\x28\xb5\x2f\xfd": ZSTD,
 }
 _MAX_LAYERS = 4
-_NOT_DATA = re.compile(
-    r"\..*|(readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini|icon\r"
-    r"|~\$.*|.*~"  # The locks and backups of editors.
-    r"|dovecot[.-].*|maildirfolder|table_of_contents|.*\.msf",  # The indexes of mail programs.
-    re.IGNORECASE,
-)
-_NOT_DATA_FOLDER = re.compile(r"\.[^.].*|__MACOSX")
-_MAILDIR = ("cur", "new")
 
 log = logging.getLogger("streamnb")
-
-
-class Input(NamedTuple):
-    name: str
-    stream: Any = None
-    label: str | None = None  # The name of its class folder.
-    in_folder: bool = False  # Where a text file is one message.
-    has_siblings: bool = False  # Whether other paths were given beside it.
-    is_pipe: bool = False
-    format: str | None = None
-
-    @property
-    def plain_name(self) -> str:
-        return re.sub(r"\.(gz|bz2|xz|zst)$", "", self.name, flags=re.IGNORECASE)
-
-
-def files_under(
-    path: str, has_siblings: bool, unreadable: Callable[[OSError], None]
-) -> Iterator[Input]:
-    """Not yet opened, and in the order of their names."""
-    if path == "-" or not Path(path).is_dir():
-        is_pipe = path == "-" or not Path(path).is_file()
-        yield Input(path, has_siblings=has_siblings and not is_pipe, is_pipe=is_pipe)
-        return
-    visited = set()
-    for folder, folders, files in os.walk(path, onerror=unreadable, followlinks=True):
-        is_maildir = set(_MAILDIR) <= set(folders)
-        # Only a Maildir keeps its classes in hidden folders.
-        kept = [f for f in folders if (f != "tmp" if is_maildir else not _is_hidden(f))]
-        visited.add(Path(folder).resolve())
-        folders[:] = sorted(f for f in kept if Path(folder, f).resolve() not in visited)
-        label = None if kept and folder == path else _class_of(Path(folder).absolute())
-        for name in (str(Path(folder, file)) for file in ([] if is_maildir else sorted(files))):
-            if _is_data(name):
-                yield Input(name, label=label, in_folder=True, format=_mail_in(Path(folder)))
-
-
-def _is_hidden(folder: str) -> bool:
-    return bool(_NOT_DATA_FOLDER.fullmatch(folder))
-
-
-def _class_of(folder: PurePath) -> str | None:
-    folder = PurePath(os.path.normpath(folder))
-    return printable_name((folder.parent if _mail_in(folder) else folder).name.lstrip(".")) or None
-
-
-def _mail_in(folder: PurePath) -> str | None:
-    is_maildir = folder.name in _MAILDIR
-    if is_maildir and isinstance(folder, Path):
-        is_maildir = all((folder.parent / name).is_dir() for name in _MAILDIR)
-    return "mail" if is_maildir else None
-
-
-def printable_name(name: str) -> str:
-    return name.encode(errors="backslashreplace").decode()
-
-
-def _is_data(name: str) -> bool:
-    if skipped := _NOT_DATA.fullmatch(PurePath(name).name):
-        log.log(logging.DEBUG if skipped[0][0] == "." else logging.INFO, "%s is left out.", name)
-    return not skipped
 
 
 def opened(source: Input) -> Iterator[Input]:
@@ -125,15 +57,7 @@ def _unpacked(source: Input, layers: int) -> Iterator[Input]:
 
 
 def _member(archive: Input, path: str, stream: Any, layers: int) -> Iterator[Input]:
-    folder, name = PurePosixPath(path).parent, printable_name(f"{archive.name}/{path}")
-    if {"__MACOSX", ".git"} & set(folder.parts):
-        return
-    # Only a Maildir keeps its classes in hidden folders.
-    if any(map(_is_hidden, folder.parts)) and not _mail_in(folder):
-        log.info("%s is left out.", name)
-    elif _is_data(name):
-        label = _class_of(folder) or archive.label
-        member = Input(name, stream, label, bool(label), True, format=_mail_in(folder))
+    if member := member_of(archive, path, stream):
         yield from _unpacked(member, layers + 1)
 
 
@@ -190,3 +114,15 @@ def seekable(stream: Any) -> Iterator[IO[bytes]]:
         shutil.copyfileobj(stream, copy)
         copy.seek(0)
         yield copy
+
+
+def damage() -> tuple[type[Exception], ...]:
+    """What reading a damaged file raises. RuntimeError is a zip that needs a password."""
+    import lzma
+    import tarfile
+    import zipfile
+    import zlib
+
+    packing = (zlib.error, lzma.LZMAError, importlib.import_module(ZSTD).ZstdError)
+    archives = (tarfile.TarError, zipfile.BadZipFile, RuntimeError)
+    return (OSError, EOFError, InputError, UnicodeError, *packing, *archives)

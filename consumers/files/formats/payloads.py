@@ -1,0 +1,30 @@
+"""What JSON, text and mail files share: each record is a payload, as it is on a topic."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...decoder import Decoder
+from ..reading import BadRow, FileBatch, Found
+
+Payloads = Iterable[tuple[Sequence[int], list[bytes]]]  # In batches, with the line of each.
+
+
+def numbered(blocks: Iterable[bytes]) -> Payloads:
+    """The lines that are not blank, with their numbers."""
+    first = 1
+    for block in blocks:
+        lines = block.splitlines()
+        numbers: Sequence[int] = range(first, first + len(lines))
+        first += len(lines)
+        if not all(lines) or any(map(bytes.isspace, lines)):
+            numbers = [number for number, line in zip(numbers, lines, strict=True) if line.strip()]
+            lines = list(filter(bytes.strip, lines))
+        if lines:
+            yield numbers, lines
+
+
+def decoded(payloads: Payloads, name: str, decoder: Decoder) -> Iterator[Found]:
+    for lines, batch in payloads:
+        rows, records, rejected = decoder.decode(batch)
+        yield from (BadRow(name, lines[place], reason) for place, reason in rejected)
+        kept = lines if len(rows) == len(lines) else [lines[row] for row in rows]
+        yield FileBatch([name] * len(records), kept, records)
