@@ -188,13 +188,18 @@ class KafkaPythonMember(_Consumer):
 
     def _fetch(self, timeout: float) -> Any:
         try:
-            if self._rebalances.newly_assigned and not self.joining:
+            if self.joining:
+                # When a change of partitions starts a join, the client forgets that it needs one
+                # halfway through. If a poll ends there, no later one would finish it.
+                self._consumer._coordinator.request_rejoin()
+                timeout = max(timeout, _JOIN_POLL_SECONDS)
+            elif self._rebalances.newly_assigned:
                 # A short poll gives up on fetching the committed offsets before they can arrive.
                 self._rebalances.newly_assigned = any(
                     self._consumer.position(each, self._timeout_ms) is None
                     for each in self._consumer.assignment()
                 )
-            return super()._fetch(max(timeout, _JOIN_POLL_SECONDS) if self.joining else timeout)
+            return super()._fetch(timeout)
         except FencedInstanceIdError as error:
             raise FencedError(self._name) from error
         except OUT_OF_REACH:

@@ -210,6 +210,20 @@ def test_a_group_finds_added_partitions(broker, client):
         assert read(member, 1) == [b"b"]
 
 
+def test_a_join_that_new_partitions_cause_may_end_between_two_polls(broker):
+    name, group = broker.create(unique("growing")), unique("group")
+    with (
+        closing(connect(broker.bootstrap, "kafka-python", {"metadata.max.age.ms": "100"})) as slow,
+        closing(joined(slow, slow.topic(name), group, "only")) as member,
+    ):
+        wait_until(lambda: member.poll(0.1) or member.partitions)
+        broker.grow(name, 2)
+        wait_until(lambda: member.poll(0) or member.joining or len(member.partitions) == 2)
+        wait_until(lambda: len(broker.members(group)[0].assignment.topic_partitions) == 2)
+        wait_until(lambda: member.poll(0.1) or not member.joining)
+        assert member.partitions == {0, 1}
+
+
 def test_both_clients_agree_on_topic_ids_and_on_partitions_for_keys(broker):
     name = broker.create(unique("keys"), 7)
     keys = [b"key-%d" % number for number in range(100)]
