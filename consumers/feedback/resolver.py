@@ -1,8 +1,9 @@
 """Moves a group's share of the feedback topic to the labeled topic, each record at least once."""
 
+import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -16,13 +17,17 @@ from ..worker.timer import Timer
 from .joining import Feedback
 from .origins import Origins
 from .settings import FeedbackSettings
+from .stalls import StalledError, Wait
 from .window import Window
 from .writer import LabelWriter
 
+log = logging.getLogger(__name__)
+
 IDLE_SECONDS = 0.05
 SWEEP_SECONDS = 5.0
-# A rebalance takes every partition away for a moment, which must not cost the index.
-_UNEMPLOYED_SECONDS = 60.0
+# A rebalance takes every partition away, which must not cost the index. It can last for
+# max.poll.interval.ms, 5 minutes, while another resolver builds its own.
+_UNEMPLOYED_SECONDS = 600.0
 # Their messages are in memory together, and a crash repeats this many.
 _AT_ONCE = 100
 
@@ -56,12 +61,11 @@ class Resolver:
         self._unemployed_timer = Timer(_UNEMPLOYED_SECONDS)
         self._busy = False
         self._unlabeled = self._topic(worker.unlabeled)
-        with ExitStack() as opened:
-            producer = opened.enter_context(closing(cluster.producer()))
-            reader = opened.enter_context(closing(cluster.reader(worker.unlabeled, self._group)))
-            self._opened = opened.pop_all()
-        self._origins = Origins(cluster, reader, self._messages, go_on)
-        self._writer = LabelWriter(producer, worker, cluster.max_record_bytes, counts)
+        self._joining = Wait(f"joining the group {self._group}")
+        self._reading = Wait(f"reading {settings.topic}")
+        self._finishing = Wait(f"the group {self._group}")
+        self._origins = Origins(cluster, self._group, self._messages, go_on)
+        self._writer = LabelWriter(cluster, worker, counts)
 
     def step(self) -> None:
         """After a failure, call `leave` before the next step, or a batch would be lost."""
@@ -72,6 +76,7 @@ class Resolver:
             self._member.join()
         member = self._member
         batch = member.poll(0 if self._busy else IDLE_SECONDS)
+        self._joining.note(member.joining or None)
         if member.joining and not batch:
             return
         positions = member.positions()
@@ -79,10 +84,13 @@ class Resolver:
             self._has_backlog, self._mark = True, None
         self._held = held
         if batch and not self._resolve(batch, member):
+            log.info("Feedback will be read again, as its group refused a commit.")
             self.leave()
             return
         if positions and (batch or positions != self._committed):
             self._committed = positions if member.commit(positions) else {}
+        is_behind = self._mark is not None or positions != self._committed
+        self._reading.note(self._committed if positions and is_behind else None)
         if positions:
             self._unemployed_timer.restart()
             self._sweep(positions)
@@ -95,6 +103,7 @@ class Resolver:
         if self._member is None or self._member.joining:
             return False
         committed = self._member.committed(range(len(ends)))
+        self._finishing.note(committed)
         return all(max(committed.get(p, 0), starts[p]) >= end for p, end in ends.items())
 
     def _resolve(self, batch: Batch, member: Membership) -> bool:
@@ -124,22 +133,22 @@ class Resolver:
         if self._has_backlog:
             since = min(since, min(map(batch.milliseconds, range(len(batch)))) / 1000)
         window = self._window_back_to(since)
-        ends = self._cluster.end_offsets(self._unlabeled)
-        while not window.has_reached(ends):
-            self._go_on()
-            window.step(IDLE_SECONDS)
+        try:
+            window.read_up_to(self._cluster.end_offsets(self._unlabeled), self._go_on)
+        except StalledError:
+            self.drop_index()
+            raise
 
     def _sweep(self, positions: Offsets) -> None:
         """Once all feedback sent before some moment is resolved, move the window up to it."""
-        if not self._settings.window:
-            return
         if self._mark is None and (self._has_backlog or self._sweep_timer.due):
             self._mark = time.time(), self._cluster.end_offsets(self._topic(self._settings.topic))
-        if self._mark and all(at >= self._mark[1][p] for p, at in positions.items()):
+        if self._mark and all(at >= self._mark[1].get(p, 0) for p, at in positions.items()):
             moment, self._mark, self._has_backlog = self._mark[0], None, False
-            self._unlabeled = self._topic(self._unlabeled.name)
-            window = self._window_back_to(moment)
-            window.forget_before(self._unlabeled, moment - self._settings.window)
+            if self._settings.window:
+                self._unlabeled = self._topic(self._unlabeled.name)
+                window = self._window_back_to(moment)
+                window.forget_before(self._unlabeled, moment - self._settings.window)
             self._sweep_timer.restart()
 
     def _window_back_to(self, moment: float) -> Window:
@@ -157,8 +166,11 @@ class Resolver:
 
     def leave(self) -> None:
         """The next step joins again, and reads from the group's offsets."""
+        self._origins.close()
+        for wait in (self._joining, self._reading, self._finishing):
+            wait.note(None)
         if member := self._member:
-            self._member, self._held = None, set()
+            self._member, self._held, self._committed = None, set(), {}
             member.close()
 
     def drop_index(self) -> None:
@@ -167,6 +179,6 @@ class Resolver:
             window.close()
 
     def close(self) -> None:
-        with self._opened:
+        with closing(self._writer):
             self.leave()
             self.drop_index()

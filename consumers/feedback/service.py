@@ -16,6 +16,7 @@ from ..worker.settings import WorkerSettings
 from ..worker.timer import Timer
 from .resolver import Resolver
 from .settings import FeedbackSettings
+from .stalls import StalledError
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ class FeedbackService:
                     if resolver.has_passed(*self._backlog):
                         return
                     timer.restart()
-            except (UnreachableError, OffsetGoneError) as error:
+            except (UnreachableError, OffsetGoneError, StalledError) as error:
                 log.warning("Feedback waits, and will be read again: %s", error)
                 resolver.leave()
                 if isinstance(error, OffsetGoneError):  # Retention has overtaken a reader.

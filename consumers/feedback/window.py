@@ -2,14 +2,18 @@
 
 import logging
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 from ..kafka.interface import Cluster, Offsets, Reader, Topic
 from ..kafka.positions import Time, resolve
 from ..worker.decoding import BatchDecoder
 from .index import MessageIndex
+from .stalls import Wait
 
 log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.05
 
 
 class Window:
@@ -29,8 +33,8 @@ class Window:
     def reach_back(self, topic: Topic, since: float) -> None:
         """Cover the messages from a Unix time on, and any partition that is new."""
         if since < self._since:
-            self._since = since
             starts = self._offsets_at(topic, since)
+            self._since = since  # Only now, as a question that fails must be asked again.
             wanted = {p: at for p, at in starts.items() if at < self._starts.get(p, math.inf)}
         else:
             added = [p for p in topic.partitions if p not in self._starts]
@@ -46,8 +50,13 @@ class Window:
         starts = self._offsets_at(topic, since)
         self._drop_before({partition: starts[partition] for partition in self._starts})
 
-    def has_reached(self, ends: Offsets) -> bool:
-        return all(at >= ends[partition] for partition, at in self._offsets.items())
+    def read_up_to(self, ends: Offsets, go_on: Callable[[], None]) -> None:
+        """`go_on` is called between polls, and may raise."""
+        wait = Wait("indexing messages")
+        while behind := {p: at for p, at in self._offsets.items() if at < ends.get(p, 0)}:
+            go_on()
+            wait.note(behind)
+            self.step(_POLL_SECONDS)
 
     def step(self, timeout: float) -> int:
         """Index one batch, and return its size."""

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ..kafka.interface import Batch, Producer
+from ..kafka.interface import Batch, Cluster
 from ..kafka.topics import FORMAT_HEADER
 from ..records import Decoded, as_string
 from ..worker.counts import Counts
@@ -13,12 +13,10 @@ from .joining import Fetch, join
 
 
 class LabelWriter:
-    def __init__(
-        self, producer: Producer, worker: WorkerSettings, max_bytes: int, counts: Counts
-    ) -> None:
-        self._producer = producer
+    def __init__(self, cluster: Cluster, worker: WorkerSettings, counts: Counts) -> None:
+        self._producer = producer = cluster.producer()
         self._labeled = worker.labeled
-        self._max_bytes = max_bytes
+        self._max_bytes = max_bytes = cluster.max_record_bytes
         self._counts = counts
         self._letters = DeadLetters(producer, worker.dead_letter_topic, max_bytes, counts)
 
@@ -41,3 +39,6 @@ class LabelWriter:
         self._letters.send(batch, rejected)
         self._producer.flush()
         self._counts.feedback += len(values)
+
+    def close(self) -> None:
+        self._producer.close()
