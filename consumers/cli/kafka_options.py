@@ -10,7 +10,7 @@ from streamnb.errors import SettingsError
 
 from ..kafka import CLIENTS, connect
 from ..kafka.interface import Cluster
-from ..kafka.properties import parse_properties
+from ..kafka.property_lines import parse_properties
 from .options import Spaced, option, together
 
 bootstrap_option = option(

@@ -5,11 +5,15 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from .errors import UnreachableError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class HasTimeout(Protocol):
+    timeout: float
 
 
 def call_within(seconds: float, call: Callable[[], object]) -> None:
@@ -31,8 +35,8 @@ def patient(question: Method) -> Method:
     a new broker no group coordinator, and both say so at once."""
 
     @functools.wraps(question)
-    def ask(cluster: Any, *arguments: Any) -> Any:
-        deadline = time.monotonic() + cluster._properties.timeout
+    def ask(cluster: HasTimeout, *arguments: Any) -> Any:
+        deadline = time.monotonic() + cluster.timeout
         while True:
             try:
                 return question(cluster, *arguments)

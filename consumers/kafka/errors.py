@@ -36,6 +36,23 @@ class DeliveryError(BrokerError):
         )
 
 
+class FailedDeliveries:
+    """A producer's count of records that did not arrive. It never goes back to zero."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._first = ("", "")
+
+    def note(self, topic: str, cause: str) -> None:
+        if not self._count:
+            self._first = (topic, cause)
+        self._count += 1
+
+    def raise_any(self) -> None:
+        if self._count:
+            raise DeliveryError(self._count, *self._first)
+
+
 class FencedError(BrokerError):
     def __init__(self, name: str) -> None:
         super().__init__(f"another member has joined the group as {name}")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from .errors import DeliveryError, OffsetGoneError
+from .errors import FailedDeliveries, OffsetGoneError
 from .interface import BATCH_RECORDS, Batch, Headers, Offsets, Topic
 
 
@@ -159,7 +159,7 @@ class _Consumer:
 class _Producer:
     def __init__(self, cluster: MemoryCluster) -> None:
         self._cluster = cluster
-        self._failed_topics: list[str] = []
+        self._failures = FailedDeliveries()
 
     def send(
         self,
@@ -172,15 +172,14 @@ class _Producer:
         with self._cluster.written:
             for key, value in zip(keys, values, strict=True):
                 if len(key or b"") + len(value) > self._cluster.max_record_bytes:
-                    self._failed_topics.append(topic)
+                    self._failures.note(topic, "too large")
                 else:
                     record = _Stored(key, value, headers, time.time() * 1000)
                     logs[crc32(key or b"") % len(logs)].append(record)
             self._cluster.written.notify_all()
 
     def flush(self) -> None:
-        if self._failed_topics:
-            raise DeliveryError(len(self._failed_topics), self._failed_topics[0], "too large")
+        self._failures.raise_any()
 
     def close(self) -> None:
         """Nothing is ever queued."""

@@ -18,10 +18,11 @@ from ..deadlines import patient
 from ..errors import UnreachableError
 from ..interface import Offsets, Topic
 from ..properties import Properties
+from ..transactions import Transactions
 from .config import OUT_OF_REACH, config, known_offsets, translated_errors
 from .consumers import ConfluentMember, ConfluentReader
 from .producer import ConfluentProducer
-from .transactor import ConfluentTransactor
+from .transactor import ConfluentTransactionalProducer
 
 _LOW_64_BITS = 2**64 - 1
 
@@ -29,8 +30,8 @@ _LOW_64_BITS = 2**64 - 1
 class ConfluentCluster:
     def __init__(self, properties: Properties) -> None:
         self.max_record_bytes = properties.max_record_bytes
+        self.timeout = properties.timeout
         self._properties = properties
-        self._timeout = properties.timeout
         self._onlookers: dict[str, Consumer] = {}
         # A request that times out does not say why; the errors reported on the side do.
         problems: list[str] = []
@@ -51,7 +52,7 @@ class ConfluentCluster:
 
     def topic(self, name: str) -> Topic | None:
         names = TopicCollection([name])
-        asked = self._admin.describe_topics(names, request_timeout=self._timeout)[name]
+        asked = self._admin.describe_topics(names, request_timeout=self.timeout)[name]
         found = self._answer(asked, none_if=KafkaError.UNKNOWN_TOPIC_OR_PART)
         if found is None:
             return None
@@ -60,9 +61,9 @@ class ConfluentCluster:
         return Topic(name, f"{high:016x}{low:016x}", range(len(found.partitions)))
 
     def create_topic(self, name: str, partitions: int | None, config: Mapping[str, str]) -> None:
-        brokers = self._answer(self._admin.describe_cluster(request_timeout=self._timeout)).nodes
+        brokers = self._answer(self._admin.describe_cluster(request_timeout=self.timeout)).nodes
         topic = NewTopic(name, partitions or -1, min(3, len(brokers)), config=dict(config))
-        asked = self._admin.create_topics([topic], request_timeout=self._timeout)[name]
+        asked = self._admin.create_topics([topic], request_timeout=self.timeout)[name]
         self._answer(asked, none_if=KafkaError.TOPIC_ALREADY_EXISTS)
 
     def start_offsets(self, topic: Topic) -> Offsets:
@@ -75,7 +76,7 @@ class ConfluentCluster:
     def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
         times = [TopicPartition(topic.name, each, milliseconds) for each in topic.partitions]
         with translated_errors(self._properties):
-            return known_offsets(self._lookup.offsets_for_times(times, self._timeout))
+            return known_offsets(self._lookup.offsets_for_times(times, self.timeout))
 
     def reader(self, topic: str, group: str) -> ConfluentReader:
         return ConfluentReader(self._properties, topic, group)
@@ -86,8 +87,8 @@ class ConfluentCluster:
     def producer(self) -> ConfluentProducer:
         return ConfluentProducer(self._properties)
 
-    def transactor(self, name: str) -> ConfluentTransactor:
-        return ConfluentTransactor(self._properties, name)
+    def transactor(self, name: str) -> Transactions:
+        return Transactions(ConfluentTransactionalProducer(self._properties, name))
 
     @patient
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
@@ -97,33 +98,33 @@ class ConfluentCluster:
             if group not in self._onlookers:
                 own = {"group.id": group, "isolation.level": "read_uncommitted"}
                 self._onlookers[group] = Consumer(config(self._properties, "consumer") | own)
-            found = self._onlookers[group].committed(wanted, self._timeout)
-        return {(each.partition, each.offset, each.metadata or "") for each in found}
+            found = self._onlookers[group].committed(wanted, self.timeout)
+        return {(each.partition, each.offset, _note(each)) for each in found}
 
     def topic_config(self, name: str) -> dict[str, str]:
         resources = [ConfigResource("topic", name)]
-        (asked,) = self._admin.describe_configs(resources, request_timeout=self._timeout).values()
+        (asked,) = self._admin.describe_configs(resources, request_timeout=self.timeout).values()
         return {key: entry.value for key, entry in self._answer(asked).items()}
 
     def topic_rights(self, name: str) -> set[str] | None:
         asked = self._admin.describe_topics(
             TopicCollection([name]),
             include_authorized_operations=True,
-            request_timeout=self._timeout,
+            request_timeout=self.timeout,
         )
         rights = self._answer(asked[name]).authorized_operations
         return {right.name for right in rights} if rights else None
 
     def may_create(self, name: str) -> bool:
         asked = self._admin.create_topics(
-            [NewTopic(name, 1, 1)], validate_only=True, request_timeout=self._timeout
+            [NewTopic(name, 1, 1)], validate_only=True, request_timeout=self.timeout
         )
         refusal = asked[name].exception()
         return not refusal or refusal.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED
 
     def may_join(self, group: str) -> bool:
         asked = self._admin.describe_consumer_groups(
-            [group], include_authorized_operations=True, request_timeout=self._timeout
+            [group], include_authorized_operations=True, request_timeout=self.timeout
         )[group]
         if refusal := asked.exception():
             return bool(refusal.args[0].code() != KafkaError.GROUP_AUTHORIZATION_FAILED)
@@ -141,7 +142,7 @@ class ConfluentCluster:
         with translated_errors(self._properties):
             return {
                 partition: self._lookup.get_watermark_offsets(
-                    TopicPartition(topic.name, partition), self._timeout
+                    TopicPartition(topic.name, partition), self.timeout
                 )
                 for partition in topic.partitions
             }
@@ -159,3 +160,11 @@ class ConfluentCluster:
                     cause = self._problems.pop()
                     raise UnreachableError(self._properties.bootstrap, cause) from exception
                 raise
+
+
+def _note(committed: TopicPartition) -> str:
+    """The client reads past the end of a note that has no final zero, as other programs write."""
+    try:
+        return committed.metadata or ""
+    except UnicodeDecodeError:
+        return ""

@@ -9,7 +9,8 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from ..errors import RefusedError, UnreachableError
 from ..interface import Offsets
-from ..properties import Properties, Role
+from ..known_properties import Role
+from ..properties import Properties
 
 _NAMES = {
     "fetch.max.wait.ms": "fetch.wait.max.ms",

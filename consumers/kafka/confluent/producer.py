@@ -6,7 +6,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from ..errors import DeliveryError
+from ..errors import FailedDeliveries
 from ..interface import Headers
 from ..properties import Properties
 from .config import config, translated_errors
@@ -14,8 +14,7 @@ from .config import config, translated_errors
 
 class ConfluentProducer:
     def __init__(self, properties: Properties) -> None:
-        self._failures = 0
-        self._first_failure = ("", "")
+        self._failures = FailedDeliveries()
         fixed = {
             "enable.idempotence": True,
             "partitioner": "murmur2_random",
@@ -43,10 +42,10 @@ class ConfluentProducer:
                     produce(topic, value, key)
                 except BufferError:
                     self._hear_reports(0.05)
-                    self._raise_failures()
+                    self._failures.raise_any()
                     continue
                 except KafkaException as exception:
-                    self._note_failure(topic, exception.args[0])
+                    self._failures.note(topic, exception.args[0].str())
                 break
         self._hear_reports(0)
 
@@ -56,8 +55,8 @@ class ConfluentProducer:
             while self._producer.flush(0.5):
                 pass
         except KafkaException as exception:  # A fatal error, which fails all that is queued.
-            self._note_failure("Kafka", exception.args[0])
-        self._raise_failures()
+            self._failures.note("Kafka", exception.args[0].str())
+        self._failures.raise_any()
 
     def close(self) -> None:
         self._producer.purge()
@@ -68,16 +67,7 @@ class ConfluentProducer:
         try:
             self._producer.poll(timeout)
         except KafkaException as exception:  # A fatal error, such as being fenced.
-            self._note_failure("Kafka", exception.args[0])
+            self._failures.note("Kafka", exception.args[0].str())
 
     def _on_failed_delivery(self, error: KafkaError, message: Message) -> None:
-        self._note_failure(str(message.topic()), error)
-
-    def _note_failure(self, topic: str, error: KafkaError) -> None:
-        if not self._failures:
-            self._first_failure = (topic, error.str())
-        self._failures += 1
-
-    def _raise_failures(self) -> None:
-        if self._failures:
-            raise DeliveryError(self._failures, *self._first_failure)
+        self._failures.note(str(message.topic()), error.str())

@@ -18,15 +18,17 @@ from kafka.errors import (
 from ..deadlines import patient
 from ..interface import Offsets, Topic
 from ..properties import Properties
+from ..transactions import Transactions
 from .config import config, translated_errors
 from .consumers import KafkaPythonMember, KafkaPythonReader
 from .producer import KafkaPythonProducer
-from .transactor import KafkaPythonTransactor
+from .transactor import KafkaPythonTransactionalProducer
 
 
 class KafkaPythonCluster:
     def __init__(self, properties: Properties) -> None:
         self.max_record_bytes = properties.max_record_bytes
+        self.timeout = properties.timeout
         self._properties = properties
         self._timeout_ms = round(properties.timeout * 1000)
         with translated_errors(properties), ExitStack() as opened:
@@ -88,8 +90,8 @@ class KafkaPythonCluster:
     def producer(self) -> KafkaPythonProducer:
         return KafkaPythonProducer(self._properties)
 
-    def transactor(self, name: str) -> KafkaPythonTransactor:
-        return KafkaPythonTransactor(self._properties, name)
+    def transactor(self, name: str) -> Transactions:
+        return Transactions(KafkaPythonTransactionalProducer(self._properties, name))
 
     @patient
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:

@@ -20,7 +20,8 @@ from streamnb.errors import SettingsError
 
 from ..errors import RefusedError, UnreachableError
 from ..interface import Offsets
-from ..properties import Properties, Role
+from ..known_properties import Role
+from ..properties import Properties
 
 _NAMES = {"sasl.username": "sasl_plain_username", "sasl.password": "sasl_plain_password"}
 

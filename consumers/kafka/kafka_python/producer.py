@@ -8,7 +8,7 @@ from kafka import KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
 from kafka.partitioner import StickyPartitioner
 
-from ..errors import DeliveryError
+from ..errors import FailedDeliveries
 from ..interface import Headers
 from ..properties import Properties
 from .config import config, translated_errors
@@ -21,8 +21,8 @@ _MAX_QUEUED_BYTES = 64 << 20
 class KafkaPythonProducer:
     def __init__(self, properties: Properties) -> None:
         self._queued: list[tuple[str, list[Any]]] = []
-        self._queued_records = self._queued_bytes = self._failures = 0
-        self._first_failure = ("", "")
+        self._queued_records = self._queued_bytes = 0
+        self._failures = FailedDeliveries()
         settings = config(properties, "producer")
         # The client refuses a request that could outlast the delivery timeout.
         spare_ms = settings["delivery_timeout_ms"] - settings["linger_ms"]
@@ -50,7 +50,7 @@ class KafkaPythonProducer:
             try:
                 futures.append(send(topic, value, key, header_list))
             except KafkaError as error:
-                self._note_failure(topic, error)
+                self._failures.note(topic, str(error))
                 if isinstance(error, KafkaTimeoutError):  # Each record would wait as long again.
                     self.flush()
         self._queued_records += len(values)
@@ -67,17 +67,11 @@ class KafkaPythonProducer:
                     try:
                         future.get()
                     except KafkaError as error:
-                        self._note_failure(topic, error)
+                        self._failures.note(topic, str(error))
         self._queued.clear()
         self._queued_records = self._queued_bytes = 0
-        if self._failures:
-            raise DeliveryError(self._failures, *self._first_failure)
+        self._failures.raise_any()
 
     def close(self) -> None:
         with suppress(KafkaTimeoutError):
             self._producer.close(timeout=0)
-
-    def _note_failure(self, topic: str, error: Exception) -> None:
-        if not self._failures:
-            self._first_failure = (topic, str(error))
-        self._failures += 1

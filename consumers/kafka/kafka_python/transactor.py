@@ -1,65 +1,42 @@
 """Writing in transactions, through kafka-python."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from kafka.errors import CommitFailedError, FencedInstanceIdError, KafkaTimeoutError
 
 from ..deadlines import call_within
-from ..errors import BrokerError, GroupMovedError
-from ..interface import Headers, Offsets
+from ..errors import GroupMovedError
+from ..interface import Offsets
 from ..properties import Properties
+from ..transactions import ABORT_SECONDS, NO_ANSWER
 from .config import topic_partitions, translated_errors
 from .producer import KafkaPythonProducer
 
-_ABORT_SECONDS = 2  # After that, the next transactor or the broker's timeout does it.
 
-
-class KafkaPythonTransactor(KafkaPythonProducer):
+class KafkaPythonTransactionalProducer(KafkaPythonProducer):
     def __init__(self, properties: Properties, name: str) -> None:
         super().__init__(properties.transactional(name))
         self._properties = properties
-        self._is_open = False
-        try:
-            self._call(self._producer.init_transactions)
-        except BaseException:
-            self.close()
-            raise
 
-    def send(
-        self,
-        topic: str,
-        keys: Sequence[bytes | None],
-        values: Sequence[bytes],
-        headers: Headers = (),
-    ) -> None:
-        self._begin()
-        super().send(topic, keys, values, headers)
+    def take_over(self) -> None:
+        self._call(self._producer.init_transactions)
+
+    def begin(self) -> None:
+        with translated_errors(self._properties):
+            self._producer.begin_transaction()
 
     def flush(self) -> None:
         self._call(super().flush)
 
-    def commit(self, offsets: Mapping[str, Offsets], ticket: Any) -> None:
-        self._begin()
+    def commit(self, offsets: Mapping[str, Offsets], member: Any, note: str) -> None:
         self.flush()
-        member, note = ticket
         wanted = topic_partitions(offsets, note)
         self._call(lambda: self._producer.send_offsets_to_transaction(wanted, member))
         self._call(self._producer.commit_transaction)
-        self._is_open = False
 
-    def close(self) -> None:
-        if self._is_open:
-            with suppress(BrokerError):
-                self._call(self._producer.abort_transaction, _ABORT_SECONDS)
-        super().close()
-
-    def _begin(self) -> None:
-        if not self._is_open:
-            with translated_errors(self._properties):
-                self._producer.begin_transaction()
-            self._is_open = True
+    def abort(self) -> None:
+        self._call(self._producer.abort_transaction, ABORT_SECONDS)
 
     def _call(self, call: Callable[[], object], seconds: float | None = None) -> None:
         """The client's calls take no timeout."""
@@ -67,6 +44,6 @@ class KafkaPythonTransactor(KafkaPythonProducer):
             try:
                 call_within(seconds or self._properties.timeout, call)
             except TimeoutError:
-                raise KafkaTimeoutError("no answer about the transaction") from None
+                raise KafkaTimeoutError(NO_ANSWER) from None
             except (CommitFailedError, FencedInstanceIdError) as error:
                 raise GroupMovedError from error

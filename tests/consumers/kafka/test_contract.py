@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack, closing
 
 import pytest
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.errors import (
@@ -266,3 +267,16 @@ def test_each_client_reads_the_note_that_either_committed(broker, client, readin
         topic = reader.topic(name)
         for _ in range(200):  # A read past the note's end would often find a zero by luck.
             assert reader.commit_notes(topic, group) == {(0, 0, "0123456789abcdef01234567")}
+
+
+def test_the_note_of_another_program_does_no_harm(broker, client):
+    """Without a final zero, confluent-kafka reads on into whatever follows it in memory."""
+    name, group = broker.create(unique("notes"), 4), unique("group")
+    notes = {TopicPartition(name, n): OffsetAndMetadata(0, "é" * (4 + 8 * n)) for n in range(4)}
+    with closing(KafkaConsumer(bootstrap_servers=broker.bootstrap, group_id=group)) as other:
+        other.commit(notes)
+    with closing(connect(broker.bootstrap, client)) as cluster:
+        topic = cluster.topic(name)
+        for _ in range(100):
+            found = cluster.commit_notes(topic, group)
+            assert {each[:2] for each in found} == {(n, 0) for n in range(4)}

@@ -4,7 +4,8 @@ import pytest
 
 from streamnb.consumers.kafka.confluent.config import config as confluent_config
 from streamnb.consumers.kafka.kafka_python.config import config as kafka_python_config
-from streamnb.consumers.kafka.properties import Properties, parse_properties
+from streamnb.consumers.kafka.properties import Properties
+from streamnb.consumers.kafka.property_lines import parse_properties
 from streamnb.errors import SettingsError
 
 LOGIN = {

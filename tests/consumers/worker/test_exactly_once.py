@@ -10,10 +10,9 @@ from confluent_kafka import Consumer, TopicPartition
 
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.confluent.producer import ConfluentProducer
-from streamnb.consumers.kafka.confluent.transactor import ConfluentTransactor
 from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError
 from streamnb.consumers.kafka.kafka_python.producer import KafkaPythonProducer
-from streamnb.consumers.kafka.kafka_python.transactor import KafkaPythonTransactor
+from streamnb.consumers.kafka.transactions import Transactions
 from streamnb.consumers.worker import exactly_once, loop
 from streamnb.consumers.worker.exactly_once import ExactlyOnce
 from streamnb.consumers.worker.membership import Membership
@@ -61,8 +60,7 @@ def test_predictions_routes_letters_and_offsets_commit_together(rig, monkeypatch
 def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_dropped(
     rig, monkeypatch, did_commit
 ):
-    kind = ConfluentTransactor if rig.client == "confluent" else KafkaPythonTransactor
-    commit, faults = kind.commit, [BrokerError("no answer")]
+    commit, faults = Transactions.commit, [BrokerError("no answer")]
 
     def commit_in_doubt(self, offsets, ticket):
         has_fault = faults and offsets.get(rig.unlabeled, {}).get(0)
@@ -71,7 +69,7 @@ def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_dropped(
         if has_fault:
             raise faults.pop()
 
-    monkeypatch.setattr(kind, "commit", commit_in_doubt)
+    monkeypatch.setattr(Transactions, "commit", commit_in_doubt)
     rig.ask(examples(20))
     with rig.running(exactly_once=True) as (_, until):
         until(lambda: not faults)
