@@ -1,6 +1,5 @@
 import logging
 import os
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,7 @@ from ..records import as_string
 from .file_options import file_options, open_source
 from .model_options import MODEL_HELP, open_model, setting_options
 from .options import INPUT_PATH, config_option, json_option, losses_from_config, option
-from .output import printable, show
+from .output import printable, show, show_table
 
 if TYPE_CHECKING:
     from streamnb.evaluation import Evaluation
@@ -128,23 +127,9 @@ def _print(evaluation: "Evaluation", notes: Sequence[str]) -> None:
     first = next(iter(summaries.values()))
     for note in [*wording.notes(evaluation, first), *notes]:
         click.echo(printable(note))
-    _print_table(wording.comparison(summaries))
+    show_table(wording.comparison(summaries))
     for name, summary in summaries.items():
         heading, *rows = wording.classes(summary, _CLASSES_SHOWN)
-        _print_table([[name, *heading[1:]] if len(summaries) > 1 else heading, *rows])
+        show_table([[name, *heading[1:]] if len(summaries) > 1 else heading, *rows])
     if (more := len(first["classes"]) - _CLASSES_SHOWN) > 0:
         click.echo(f"... and {more:,} more, which --json lists.")
-
-
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    click.echo()
-    for row in cells:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        click.echo("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
-
-
-def _width(text: str) -> int:
-    """In a terminal, where a Chinese character takes two columns."""
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

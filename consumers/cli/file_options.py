@@ -56,6 +56,5 @@ def open_source(
     fields = fields_from(options, "unlabeled" if labeled is False else "labeled")
     fields = replace(fields, value_format="json")  # That setting is for topics.
     names = ("format", "encoding", "delimiter", "header", "decimal", "sheet")
-    live = order == "given"
-    reading = Reading(fields, labeled, live=live, **{name: options[name] for name in names})
+    reading = Reading(fields, labeled, live=order == "given", **{n: options[n] for n in names})
     return FileSource(paths, reading, doing, order)

@@ -1,6 +1,8 @@
 import gc
 import logging
+import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,7 @@ from streamnb.errors import InputError, SettingsError
 
 from .file_options import file_options, open_source
 from .model_options import model_options, open_model
-from .options import (
-    INPUT_PATH,
-    config_option,
-    label_option,
-    state_option,
-)
+from .options import INPUT_PATH, config_option, label_option, state_option
 
 log = logging.getLogger("streamnb")
 
@@ -55,6 +52,16 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
             known = describe_outcomes(outcomes)
             note = f" ({known})" if known else ""
             log.info("Learned %s records into %s%s.", f"{source.accepted:,}", state, note)
+            _warn_of_twins(map(str, model.classes))
     source.finish()
     if not source.accepted:
         raise InputError("there were no records to learn")
+
+
+def _warn_of_twins(classes: Iterable[str]) -> None:
+    """Classes that a person would read as one, such as "spam" and "spam."."""
+    by_look: dict[str, str] = {}
+    for name in classes:
+        look = unicodedata.normalize("NFKC", name).casefold().rstrip(".。")
+        if (first := by_look.setdefault(look, name)) != name:
+            log.warning("%a and %a are two classes; --label-map makes one of them.", first, name)

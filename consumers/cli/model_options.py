@@ -1,5 +1,6 @@
 """The options that start a model, and their check against one that exists."""
 
+import functools
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _MAX_WORD_LIST_BYTES = 8 << 20
 _WORD_LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
+_listed = functools.partial(option, type=Spaced(), multiple=True)
 
 MODEL_HELP = (
     "classifier (the default) reads text, categories and numbers. The textbook models are "
@@ -27,19 +29,9 @@ MODEL_HELP = (
 setting_options = together(
     option("--memory", metavar="SIZE", help="A ceiling on the model's size.  [default: 256MB]"),
     option("--half-life", type=int, metavar="LABELS", help="Forget by half over so many labels."),
-    option(
-        "--labels", type=Spaced(), multiple=True, metavar="A,B", help="The only labels to accept."
-    ),
-    option(
-        "--priors",
-        type=Spaced(),
-        multiple=True,
-        metavar="A=0.9,B=0.1",
-        help="Fix every class's share.",
-    ),
-    option(
-        "--categorical", multiple=True, metavar="NAME", help="A feature whose numbers are codes."
-    ),
+    _listed("--labels", metavar="A,B", help="The only labels to accept."),
+    _listed("--priors", metavar="A=0.9,B=0.1", help="Fix every class's share."),
+    option("--categorical", multiple=True, metavar="NAME", help="A feature of numeric codes."),
     option("--text-feature", multiple=True, metavar="NAME", help="A feature that is free text."),
     option("--alpha", type=float, help="Smoothing, for textbook models that count.  [default: 1]"),
     option("--ngrams", metavar="1-2", help="Sizes of word n-grams, or 0.  [textbook text models]"),
@@ -101,11 +93,9 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], Any]]] = {
 
 
 def _model_name(given: str) -> str:
+    plain = re.sub("[-_]", "", given.lower())
     for name in streamnb.MODELS:
-        if given.lower().replace("-", "").replace("_", "") in (
-            name.lower(),
-            name.lower().removesuffix("nb"),
-        ):
+        if name.lower() in (plain, plain + "nb"):
             return name
     raise SettingsError(f"there is no model {given!r}; choose from {', '.join(streamnb.MODELS)}")
 

@@ -1,6 +1,6 @@
 """Results on standard output, for people or as JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
@@ -23,6 +23,14 @@ def show(result: Mapping[str, Any], as_json: bool, indent: str = "") -> None:
             show(value, False, indent + "  ")
         else:
             click.echo(indent + printable(f"{name:{width}}  {_readable(value)}"))
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    from tabulate import tabulate
+
+    cells = [list(map(printable, row)) for row in rows]
+    sides = ["left"] + ["right"] * (len(cells[0]) - 1)
+    click.echo("\n" + tabulate(cells, tablefmt="plain", colalign=sides, disable_numparse=True))
 
 
 def _readable(value: Any) -> str:

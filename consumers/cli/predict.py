@@ -10,13 +10,7 @@ from ..files.reading import FileBatch
 from ..records import Record, Rejection
 from .decision_options import explain_option
 from .file_options import file_options, open_source
-from .options import (
-    INPUT_PATH,
-    config_option,
-    losses_from_config,
-    option,
-    state_option,
-)
+from .options import INPUT_PATH, config_option, losses_from_config, option, state_option
 
 
 @click.command()
@@ -44,7 +38,6 @@ def predict(files: tuple[str, ...], state: Path, text: str | None, **options: An
 
     saved = read_checkpoint(state)
     extras = predicting.Extras(losses_from_config(), options["explain"])
-
     table = CsvWriter(sys.stdout.buffer) if options["output_format"] == "csv" else None
 
     def answer(batch: FileBatch) -> list[Rejection]:

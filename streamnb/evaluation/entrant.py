@@ -17,11 +17,8 @@ class Entrant:
         self.metrics = metrics
         self.curve = metrics.curve  # It stays that of the stream, if a test follows.
         self.hits_on_repeats = 0
-        self.mistakes: Mistakes | None = None
-        if mistakes:
-            self.mistakes = Mistakes(
-                mistakes, Pupil(model.clone(include_attributes=True), revealing)
-            )
+        twin = Pupil(model.clone(include_attributes=True), revealing) if mistakes else None
+        self.mistakes = twin and Mistakes(mistakes, twin)
 
     def begin_test(self, metrics: Metrics) -> None:
         self.pupil.catch_up()

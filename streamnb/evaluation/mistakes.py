@@ -12,7 +12,7 @@ from streamnb.evaluation.revealing import Examples, Pupil
 from streamnb.explanation import Explanation
 from streamnb.statistics.classes import Label
 
-EVIDENCE = 8
+_EVIDENCE = 8
 EXCERPT = 500  # Characters kept of a message.
 
 
@@ -62,24 +62,12 @@ class Mistakes:
             if learning and row > done:
                 self.twin.study(examples.part(slice(done, row)))
                 done = row
-            message, label, verdict = (
-                examples.messages[row],
-                examples.labels[row],
-                judged.verdict[row],
-            )
+            message, label = examples.messages[row], examples.labels[row]
+            verdict, number = judged.verdict[row], self._examples + row + 1
             chance, confidence = judged.chances[row, [judged.truth[row], verdict]].tolist()
-            why = self.twin.model.explain_one(message, label, EVIDENCE)
-            number = self._examples + row + 1
-            mistake = Mistake(
-                number,
-                ids[row],
-                _excerpt(message),
-                label,
-                chance,
-                classes[verdict],
-                confidence,
-                why,
-            )
+            why = self.twin.model.explain_one(message, label, _EVIDENCE)
+            quoted = number, ids[row], _excerpt(message)
+            mistake = Mistake(*quoted, label, chance, classes[verdict], confidence, why)
             keep = heapq.heappush if len(self._heap) < self._limit else heapq.heappushpop
             keep(self._heap, (-chance, -number, mistake))
         if learning:

@@ -165,7 +165,7 @@ class Evaluation:
         self, path: str | os.PathLike[str], title: str = "Evaluation", notes: Sequence[str] = ()
     ) -> None:
         """Write one self-contained HTML page. It quotes the messages of the worst mistakes."""
-        from streamnb.evaluation.report import render
+        from streamnb.evaluation.report.page import render
 
         Path(path).write_text(render(self, title, notes), "utf-8", "replace")
 

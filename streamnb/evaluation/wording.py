@@ -54,11 +54,7 @@ def comparison(summaries: Mapping[str, Summary]) -> Rows:
 def classes(summary: Summary, limit: int) -> Rows:
     """A heading, then a row for each of the commonest classes."""
     return [["Class", "Examples", "Precision", "Recall", "F1"]] + [
-        [
-            name,
-            f"{row['examples']:,}",
-            *(percent(row[key]) for key in ("precision", "recall", "f1")),
-        ]
+        [name, f"{row['examples']:,}", *map(percent, [row["precision"], row["recall"], row["f1"]])]
         for name, row in list(summary["classes"].items())[:limit]
     ]
 
@@ -66,12 +62,10 @@ def classes(summary: Summary, limit: int) -> Rows:
 def notes(evaluation: Evaluation, summary: Summary) -> list[str]:
     """How the figures came about, and what a reader must know to trust them."""
     examples, revealing = summary["examples"], evaluation.revealing
-    how = (
-        "predicted without learning them"
-        if evaluation.testing
-        else "each predicted and then learned"
-    )
-    if revealing.share < 1 and not evaluation.testing:
+    how = "each predicted and then learned"
+    if evaluation.testing:
+        how = "predicted without learning them"
+    elif revealing.share < 1:
         how = "each predicted before its label could be learned"
     said = [f"{_many(examples, 'example')} of {_many(len(summary['classes']), 'class')}, {how}."]
     if revealing.delay:

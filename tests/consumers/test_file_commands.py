@@ -38,6 +38,13 @@ def test_learn_adds_to_a_model_and_keeps_the_good_rows(call):
     assert inspected(call)["classes"] == {"ham": 6, "spam": 7}
 
 
+@pytest.mark.parametrize("twin", ["café.", "cafe\u0301", "ｃａｆé"])
+def test_learn_warns_of_classes_that_look_alike(call, twin):
+    Path("b.csv").write_text(f"text,label\na,café\nb,{twin}\nc,cafe\n", "utf-8")
+    log = call("learn b.csv --state s")[2]
+    assert (log.count("are two classes"), ascii(twin) in log) == (1, True)
+
+
 def test_a_wrong_call_learns_nothing(call):
     Path("b.csv").write_text("v1,v2\na,b\n")
     for line in ("a.csv b.csv", "a.csv --encoding rot13", "a.csv --delimiter ab", "none.csv"):

@@ -1,10 +1,11 @@
 """The rows of CSV and TSV files, read so that a stray quote costs one row at most."""
 
+import contextlib
 import csv
 import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from streamnb.errors import InputError
@@ -44,6 +45,7 @@ class _Splitter:
         self._delimiter, self._is_row = delimiter, is_row
         self._quoted, self._spaced = True, False
         self._rescanned = 0
+        self._has_long_rows = False  # Of several lines, in the last block.
 
     def split(self, blocks: Iterable[bytes]) -> Iterator[Rows]:
         first, damaged = 1, False
@@ -82,12 +84,10 @@ class _Splitter:
 
     def _parse(self, lines: list[str], first: int, last: bool) -> tuple[Rows, int]:
         """Also how many lines were used: a row in quotes may go on in the next block."""
-        try:
-            rows = list(self._reader(lines))
-            if len(rows) == len(lines):
-                return Rows(range(first, first + len(rows)), rows), len(rows)
-        except csv.Error:
-            pass
+        if not self._has_long_rows:
+            with contextlib.suppress(csv.Error):
+                if len(rows := list(self._reader(lines))) == len(lines):
+                    return Rows(range(first, first + len(rows)), rows), len(rows)
         numbers, rows, bad, at = [], [], [], 0
         while at < len(lines):
             start, reader = at, self._reader(map(lines.__getitem__, range(at, len(lines))))
@@ -114,6 +114,7 @@ class _Splitter:
                 else:
                     bad.append((first + at, _UNCLOSED))
                 at += 1
+        self._has_long_rows = len(rows) + len(bad) < at
         return Rows(numbers, rows, bad), at
 
     def _bare(self, line: str) -> Row:
@@ -121,8 +122,10 @@ class _Splitter:
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether lines that two quotes join are really rows of their own."""
-        rows = [self._bare(line) for line in lines[:20] if line.strip()]
-        return self._is_row is not None and len(rows) > 1 and all(map(self._is_row, rows))
+        first = list(islice(filter(str.strip, lines), 20))
+        if self._is_row is None or len(first) < 2:
+            return False
+        return all(map(self._is_row, map(self._bare, first)))
 
     def _alone(self, line: str) -> Row | None:
         """The cells of a line with quotes out of place."""

@@ -1,4 +1,7 @@
-"""Whether lines of text are a table, and what separates its cells."""
+"""Whether lines of text are a table, and what separates its cells.
+
+`csv.Sniffer` is misled by title rows, and CleverCSV by a TSV file of sentences with commas.
+"""
 
 import csv
 from collections import Counter

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -24,6 +25,9 @@ WRAPPER = r'\s*\{\s*"(?:data|records|rows|items|messages|examples)"\s*:\s*(?=\[\
 
 _SAMPLE_RECORDS = 200
 _BETWEEN = re.compile(r"[\s,]*")
+_QUOTED_NUMBER = re.compile(rb'": ?("-?\d{1,20}\.\d{1,20}")')
+
+log = logging.getLogger("streamnb")
 
 
 def read_json(payloads: Payloads, name: str, reading: Reading) -> Iterator[Found]:
@@ -33,11 +37,13 @@ def read_json(payloads: Payloads, name: str, reading: Reading) -> Iterator[Found
 
 def _fields(sample: Sequence[bytes], file: str, reading: Reading) -> Fields:
     """The field options, completed by the usual names that the first records have."""
-    seen: dict[str, object] = {}
+    seen: dict[str, msgspec.Raw] = {}
     for payload in sample[:_SAMPLE_RECORDS]:
         with contextlib.suppress(ValueError, RecursionError):
             seen |= msgspec.json.decode(payload, type=dict[str, msgspec.Raw])
     keys, given = list(seen), reading.fields
+    if "features" in seen and (quoted := _QUOTED_NUMBER.search(bytes(seen["features"]))):
+        log.warning("%s: %s is a category, as it is in quotes.", file, quoted[1].decode())
 
     def key(*wanted: str) -> str | None:
         place = names.find(wanted, keys)

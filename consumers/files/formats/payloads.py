@@ -1,11 +1,15 @@
 """What JSON, text and mail files share: each record is a payload, as it is on a topic."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...decoder import Decoder
 from ..reading import BadRow, FileBatch, Found
 
 Payloads = Iterable[tuple[Sequence[int], list[bytes]]]  # In batches, with the line of each.
+
+_NAN = re.compile(rb'": ?(NaN|-?Infinity)[,}]')  # As Python's json module writes them.
+_NAN_REASON = "JSON has no NaN or Infinity; write null for a missing number"
 
 
 def numbered(blocks: Iterable[bytes]) -> Payloads:
@@ -25,6 +29,8 @@ def numbered(blocks: Iterable[bytes]) -> Payloads:
 def decoded(payloads: Payloads, name: str, decoder: Decoder) -> Iterator[Found]:
     for lines, batch in payloads:
         rows, records, rejected = decoder.decode(batch)
-        yield from (BadRow(name, lines[place], reason) for place, reason in rejected)
+        for place, reason in rejected:
+            has_nan = reason.startswith("invalid JSON") and _NAN.search(batch[place])
+            yield BadRow(name, lines[place], _NAN_REASON if has_nan else reason)
         kept = lines if len(rows) == len(lines) else [lines[row] for row in rows]
         yield FileBatch([name] * len(records), kept, records)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ..reading import Reading
-from .cells import is_adorned_number, is_number
+from .cells import looks_like_number
 from .layout import Layout
 from .rows import Row, Rows, filled
 
@@ -59,7 +59,7 @@ def _is_total(row: Row, layout: Layout, reading: Reading) -> bool:
         return False
     if not sums:  # In the text column it is a message, unless that would need a label.
         return min(cells) not in layout.text or (layout.label is not None and bool(reading.labeled))
-    return all(is_number(c) or is_adorned_number(c) or _COUNT.fullmatch(c) for c in sums)
+    return all(looks_like_number(c) or _COUNT.fullmatch(c) for c in sums)
 
 
 def _has_class(rows: list[Row], at: int, layout: Layout, reading: Reading) -> bool:

@@ -32,6 +32,9 @@ class Layout(NamedTuple):
     features: dict[str, int]
     extras: dict[str, int]
 
+    def cells(self, column: int) -> list[str]:
+        return [row[column] for row in self.sample if column < len(row)]
+
     def labels(self, rows: Iterable[Row]) -> set[str]:
         at = self.label
         return {folded(row[at]) for row in rows if at is not None and at < len(row)}
@@ -109,7 +112,7 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
     if not text and (at := usual(names.TEXT, taken)) is not None:
         text = [at]
         unused = [c for n, c in enumerate(columns) if n not in (at, *taken, *index)]
-        empty = sum(at < len(row) and not row[at] for row in layout.sample)
+        empty = layout.cells(at).count("")
         if reading.labeled and unused and not features and 2 * empty > len(layout.sample):
             way_out = f"{columns[at]} is mostly empty, so give --text-field or --feature-field"
             raise names.missing(file, "clear text column", listed, way_out)
@@ -118,7 +121,7 @@ def _with_roles(layout: Layout, file: str, reading: Reading) -> Layout:
         raise names.missing(file, "label column", listed, f"give --label-field{also}")
     if not text and not features:
         others = [at for at in range(len(columns)) if at not in taken + index]
-        prose = [a for a in others if _is_prose([row[a] for row in layout.sample if a < len(row)])]
+        prose = [at for at in others if _is_prose(layout.cells(at))]
         if len(columns) == 1 and others:
             text = others
         elif prose or not others:

@@ -248,3 +248,13 @@ def test_json_lines_that_start_with_a_list_are_records(read):
 )
 def test_the_code_pages_of_excel_in_other_countries(read, encoding, text):
     assert read(f"text;label\r\n{text};x\r\n".encode(encoding), "a.csv").pairs == [(text, "x")]
+
+
+def test_nan_and_quoted_numbers_in_json_are_named(read, caplog):
+    values = [float("nan"), "1.5"]
+    found = read("".join(json.dumps({"features": {"x": x}, "label": "a"}) + "\n" for x in values))
+    assert found.lines == [2]
+    assert caplog.messages == [
+        'data: "1.5" is a category, as it is in quotes.',
+        "data:1: JSON has no NaN or Infinity; write null for a missing number",
+    ]

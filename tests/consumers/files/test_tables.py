@@ -114,6 +114,7 @@ def test_a_table_with_text_may_carry_weights_and_retractions(read, caplog):
     [
         *[("7", 7), (" -2.5 ", -2.5), ("1e3", 1000.0), (".5", 0.5), ("1,5", 1.5), ("0", 0)],
         *[("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1 234", 1234), ("1,234", 1234)],
+        *[("－０．２５", -0.25), ("−3", -3), ("²", "²")],
         *[("TRUE", True), ("", None), ("N/A", None), ("#DIV/0!", None)],
         *[(code, code) for code in ("007", "1_0", "inf", "1.2.3", "1e999", "1" * 16)],
     ],
@@ -206,3 +207,9 @@ def test_totals_are_left_out_of_a_workbook_and_a_note_below_is_reported(read, ca
 def test_a_record_that_says_total_is_kept(read, monkeypatch, rows, size):
     monkeypatch.setattr("streamnb.consumers.files.inputs.lines.BLOCK_BYTES", size)
     assert read("\n".join(rows), "a.csv").lines == list(range(2, len(rows) + 1))
+
+
+@pytest.mark.parametrize("cells", [["1", "2.5", "about 3"], ["1", "NA", "2", "inf"], ["a", "$5"]])
+def test_a_category_among_numbers_draws_a_warning(read, caplog, cells):
+    read("x,city,label\n" + "".join(f"{cell},Oslo,a\n" for cell in cells), "a.csv")
+    assert caplog.messages == [f"a.csv: {cells[-1]} in column x is a category, not a number."]

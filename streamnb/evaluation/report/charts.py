@@ -82,7 +82,7 @@ def reliability(metrics: Metrics) -> Chart:
     return Chart("Probability of the verdict", _percent_ticks(), "Right", _percent_ticks(), lines)
 
 
-def trade_off(roc: Roc, names: Mapping[str, str], x_name: str, lowest: float) -> Chart:
+def trade_off(roc: Roc, names: Mapping[str, str], lowest: float) -> Chart:
     """The fields of `Cut` in `names`, by threshold, on a scale of log odds from `lowest`."""
     low = _log_odds(lowest)
     places = np.linspace(0, 1, 160)
@@ -93,7 +93,7 @@ def trade_off(roc: Roc, names: Mapping[str, str], x_name: str, lowest: float) ->
     ]
     marks = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
     ticks = [((_log_odds(p) - low) / (_LOG_ODDS - low), f"{p:g}") for p in marks if p >= lowest]
-    return Chart(x_name, ticks, "", _percent_ticks(), lines)
+    return Chart("Threshold", ticks, "", _percent_ticks(), lines)
 
 
 def _defined(xs: Iterable[float], ys: Iterable[float | None]) -> list[tuple[float, float]]:
