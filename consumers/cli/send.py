@@ -13,7 +13,7 @@ from ..kafka.topics import FORMAT_HEADER, check_name, input_topics
 from ..records import Example, Rejection, as_string
 from .file_options import file_options, open_source
 from .kafka_options import bootstrap_option, client_options, create_topics_option, open_cluster
-from .options import INPUT_PATH, config_option, label_option, option
+from .options import INPUT_PATH, config_option, fields_from, label_option, option
 
 log = logging.getLogger("streamnb")
 
@@ -25,6 +25,7 @@ log = logging.getLogger("streamnb")
 @create_topics_option
 @client_options
 @option("--shuffle", is_flag=True, help="Mix the records, as a file sorted by class needs.")
+@option("--ids-only", is_flag=True, help="Send ids and labels alone, for a feedback topic.")
 @label_option
 @file_options
 @config_option
@@ -33,7 +34,9 @@ def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any
 
     check_name(topic)
     # Whoever says where the labels are expects every record to have one.
-    must = True if options["label_field"] else None
+    must = True if options["label_field"] or options["ids_only"] else None
+    if options["ids_only"]:
+        options |= _read_as_feedback(options)
     order: Order = "shuffled" if options["shuffle"] else "given"
     source = open_source(files, options, labeled=must, doing="Sending", order=order)
     with open_cluster(options) as cluster, closing(cluster.producer()) as producer:
@@ -43,8 +46,8 @@ def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any
                 if batch.records:
                     labeled = any(record.label is not None for record in batch.records)
                     found = found or input_topics(cluster, {topic: labeled}, create=create_topics)
-                    too_large = _send(producer, topic, batch.records, cluster.max_record_bytes)
-                    source.refuse(batch, too_large)
+                    limit, ids_only = cluster.max_record_bytes, options["ids_only"]
+                    source.refuse(batch, _send(producer, topic, batch.records, limit, ids_only))
         except (InputError, SettingsError):
             # So that what was sent is all that came before the unreadable place.
             producer.flush()
@@ -57,11 +60,26 @@ def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any
         raise InputError("there were no records to send")
 
 
+def _read_as_feedback(options: dict[str, Any]) -> dict[str, Any]:
+    """Field options by which files are read as the feedback topic is. Readers insist on a text,
+    so the id stands in for it."""
+    id_field = fields_from(options, "feedback").id or "id"
+    chosen = {"id_field": id_field, "text_field": [id_field], "feature_field": []}
+    tables = click.get_current_context().meta
+    tables["labeled"] = tables.get("feedback", {}) | chosen
+    return chosen
+
+
 def _send(
-    producer: Producer, topic: str, records: list[Example], max_bytes: int
+    producer: Producer, topic: str, records: list[Example], max_bytes: int, ids_only: bool
 ) -> list[Rejection]:
-    keys, values, too_large = [], [], []
+    keys, values, refused = [], [], []
     for place, record in enumerate(records):
+        if ids_only:
+            if record.id is None:
+                refused.append((place, "id is missing"))
+                continue
+            record.text = record.features = None
         key = None if record.id is None else as_string(record.id).encode()
         value = msgspec.json.encode(record)
         if len(key or b"") + len(value) <= max_bytes:
@@ -69,6 +87,6 @@ def _send(
             values.append(value)
         else:
             reason = f"over {max_bytes:,} bytes; raise the topic's limit and -X max.request.size"
-            too_large.append((place, reason))
+            refused.append((place, reason))
     producer.send(topic, keys, values, [FORMAT_HEADER])
-    return too_large
+    return refused

@@ -138,6 +138,23 @@ def test_own_schemas_and_a_review_that_is_answered(rig, topic):
     assert (rig.saved().model.class_weights, rig.dead_letters()) == ({"ham": 1, "spam": 1}, [])
 
 
+@pytest.mark.parametrize("client", ["confluent"])
+def test_a_file_of_ids_and_labels_is_sent_as_feedback(rig, topic, capfd):
+    table, config = rig.folder / "reports.csv", rig.folder / "streamnb.toml"
+    table.write_text("post,label,retract\n007,remove,\n,ham,\n007,,true\n")
+    config.write_text(
+        '[labeled]\ntext-field = "body"\n'
+        '[feedback]\nid-field = "post"\nlabel-map = { remove = "spam" }\n'
+    )
+    options = ["--topic", topic, "--ids-only", "--config", str(config), *rig.kafka_options()]
+    assert main(["send", str(table), *options]) != 0
+    assert "reports.csv:3: id is missing" in capfd.readouterr().err
+    assert [json.loads(each.value()) for each in rig.broker.read(topic)] == [
+        {"id": "007", "label": "spam"},
+        {"id": "007", "retract": True},
+    ]
+
+
 @pytest.mark.parametrize(("client", "partitions"), [("confluent", 1), ("confluent", 2)])
 def test_inspect_says_whether_the_model_is_reproducible(rig, capsys, partitions):
     rig.labeled = rig.broker.create(unique("labeled"), partitions)
