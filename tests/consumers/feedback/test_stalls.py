@@ -44,11 +44,11 @@ def test_a_stall_ends_in_a_retry(tmp_path, monkeypatch, caplog, kind, fault, id,
     monkeypatch.setattr(stalls, "STALL_SECONDS", 0.1)
     monkeypatch.setattr(service, "_RETRY_SECONDS", 0)
     topics = {"labeled": "labels", "unlabeled": "in", "output": "out"}
-    worker = WorkerSettings(**topics, state=tmp_path, until_caught_up=True)
+    worker = WorkerSettings(**topics, state=tmp_path, until_caught_up=doing.startswith("the group"))
     with closing(
         service.FeedbackService(cluster, worker, FeedbackSettings("feedback"), counts)
     ) as running:
-        wait_until(lambda: running.raise_failure() or running.has_finished())
+        wait_until(lambda: running.raise_failure() or counts.feedback)
     assert f"read again: {doing}" in caplog.text
     assert (counts.feedback, counts.dead_letters) == (1, 0)
 
