@@ -1,5 +1,7 @@
 """From the body of a request to the body of its answer. These run off the event loop."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +20,7 @@ _MAX_COMMAS = 2_000_000
 _EXPLAINED_PART_RECORDS = 20
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_opens_array = re.compile(rb"(?:%b)?\s*+\[" % BOM_UTF8).match
 _messages, _labels = Decoder(labeled=False), Decoder(labeled=True)
 
 
@@ -27,14 +30,14 @@ class Answer(NamedTuple):
 
 
 def is_array(body: bytes) -> bool:
-    return body.lstrip()[:1] == b"["
+    return bool(_opens_array(body))
 
 
 def _payloads(body: bytes) -> list[Any]:
     if not is_array(body):
         return [body]
     try:
-        values = _split(body) if body.count(b",") <= _MAX_COMMAS else None
+        values = _split(body.removeprefix(BOM_UTF8)) if body.count(b",") <= _MAX_COMMAS else None
     except (ValueError, RecursionError) as error:
         raise RefusalError(400, reason_of(error)) from None
     if values is None or len(values) > MAX_RECORDS:

@@ -101,3 +101,10 @@ def test_labels_stay_text_in_metrics_and_are_bounded(serve, monkeypatch):
     counts = [client.metric("predictions_total", **{"class": n}) for n in [*names, "(other)"]]
     assert counts == [1, 1, None, None, 2]
     assert client.metric("ready") == 1
+
+
+@pytest.mark.parametrize("value", [LABELS[0], LABELS[:2]])
+def test_a_byte_order_mark_is_passed_over(serve, value):
+    client, body = serve(), f"\n{json.dumps(value)}".encode("utf-8-sig")
+    assert client.post("/labels", body).status == 200
+    assert client.post("/predict", body).json == client.post("/predict", value).json
