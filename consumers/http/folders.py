@@ -73,28 +73,42 @@ class FolderWriter:
 
     def keep_house(self) -> None:
         if self._timer.due:
-            self.checkpoint()
+            try:
+                self.checkpoint()
+            except (ModelFileError, OSError) as error:
+                log.error("%s; going on, as every label is in a journal or a checkpoint", error)
             self._timer.restart()
 
     def checkpoint(self) -> None:
         """Labels wait meanwhile, and predictions go on."""
         with self._writing:
-            if self._journal.path.exists():
-                self._begin(self._folder.save(self._model))
+            if not self._journal.path.exists():
+                return
+            try:
+                self._folder.save(self._model)
+            finally:
+                # A save can fail after its file is in place, and a start reads only the journal
+                # of the newest file. The old journal stays, in case that file is not durable.
+                if self._newest_journal() != self._journal.path:
+                    self._begin()
+            for older in self._folder.path.glob(f"checkpoint-*{JOURNAL_SUFFIX}"):
+                if older < self._journal.path:
+                    older.unlink()
 
     def _load(self) -> None:
-        folder = self._folder
-        saved = folder.newest(with_journal=True)
+        saved = self._folder.newest(with_journal=True)
         self._model = self._open_model(saved.model if saved else None)
-        self._begin(checkpoint_paths(folder.path)[0] if saved else folder.save(self._model))
+        if not saved:
+            self._folder.save(self._model)
+        self._begin()
         for examples in self._journal.replay():
             self._learn(examples)
 
-    def _begin(self, checkpoint: Path) -> None:
-        self._journal = Journal(checkpoint.with_suffix(JOURNAL_SUFFIX))
-        for older in self._folder.path.glob(f"checkpoint-*{JOURNAL_SUFFIX}"):
-            if older < self._journal.path:
-                older.unlink()
+    def _newest_journal(self) -> Path:
+        return checkpoint_paths(self._folder.path)[0].with_suffix(JOURNAL_SUFFIX)
+
+    def _begin(self) -> None:
+        self._journal = Journal(self._newest_journal())
         self._name, self._unsaved = self._model.digest()[:8], 0
         self._live.open(self._model, self._name)
 

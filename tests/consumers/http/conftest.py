@@ -26,10 +26,10 @@ def serve(tmp_path):
     """Serves a new folder in this process. The client also has the `service` and the `writer`."""
     with ExitStack() as opened:
 
-        def start(address="0", token=None, model=None):
+        def start(address="0", token=None, model=None, every=30):
             folder = opened.enter_context(StateFolder(tmp_path / "state"))
             live, counts, new = Live(), Counts(), model or streamnb.Classifier()
-            writer = FolderWriter(folder, lambda saved: saved or new, 30, live, counts)
+            writer = FolderWriter(folder, lambda saved: saved or new, every, live, counts)
             service = Service(live, counts, folder.path, lambda: True, writer.store)
             warm_up(service.model)  # Compiling could outlast a connection.
             live.turn()

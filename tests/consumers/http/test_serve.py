@@ -1,11 +1,18 @@
 import json
+import shutil
 import signal
+
+import pytest
 
 import streamnb
 from streamnb.consumers.cli import main
+from streamnb.consumers.http.folders import FolderWriter
 from streamnb.consumers.http.journal import Journal
+from streamnb.consumers.pipeline.live import Live
 from streamnb.consumers.pipeline.warming import warm_up
 from streamnb.consumers.records import Example
+from streamnb.consumers.worker.counts import Counts
+from streamnb.errors import ModelFileError
 from streamnb.storage.folder import StateFolder, checkpoint_paths, read_checkpoint
 
 from ..support import wait_until
@@ -64,11 +71,8 @@ def test_after_a_checkpoint_the_model_has_its_name(serve):
 
 
 def test_a_line_cut_short_is_dropped_and_written_over(tmp_path):
-    path, first, second = (
-        tmp_path / "j",
-        [Example(text="a", label="x")],
-        [Example(text="b", label="y")],
-    )
+    path = tmp_path / "journal"
+    first, second = [Example(text="a", label="x")], [Example(text="b", label="y")]
     Journal(path).append(first)
     path.write_bytes(path.read_bytes() + b'[{"text": "never acknowledged, and longer than the n')
     journal = Journal(path)
@@ -77,14 +81,39 @@ def test_a_line_cut_short_is_dropped_and_written_over(tmp_path):
     assert list(Journal(path).replay()) == [first, second]
 
 
-def test_a_label_that_cannot_be_written_is_not_learned(serve, monkeypatch):
-    def fail(_):
-        raise OSError(28, "No space left on device")
+def disk_is_full(*_):
+    raise OSError(28, "No space left on device")
 
+
+@pytest.mark.parametrize("step", ["write", "_sync_folder"])  # Before and after the file appears.
+def test_a_failed_checkpoint_is_reported_and_loses_no_label(
+    serve, step, monkeypatch, caplog, tmp_path
+):
+    client = serve(every=0)
+    client.post("/labels", PLAIN[:5])
+    with monkeypatch.context() as patch:
+        patch.setattr(f"streamnb.storage.container.{step}", disk_is_full)
+        client.writer.keep_house()
+    assert "No space left on device; going on" in caplog.text
+    assert client.post("/labels", PLAIN[5:8]).status == 200
+
+    with StateFolder(shutil.copytree(client.service.state, tmp_path / "crashed")) as crashed:
+        FolderWriter(crashed, lambda saved: saved, 30, recovered := Live(), Counts())
+    assert sum(recovered.model.class_weights.values()) == 8
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", disk_is_full)
+        with pytest.raises(ModelFileError):  # As at a stop.
+            client.writer.checkpoint()
+    client.writer.keep_house()
+    assert streamnb.load(client.service.state).digest() == recovered.model.digest()
+    assert not list(client.service.state.glob("*.labels"))
+
+
+def test_a_label_that_cannot_be_written_is_not_learned(serve, monkeypatch):
     client = serve()
     client.post("/labels", PLAIN[0])
     with monkeypatch.context() as patch:
-        patch.setattr("os.fsync", fail)
+        patch.setattr("os.fsync", disk_is_full)
         assert client.post("/labels", PLAIN[1:9]).status == 503
     client.post("/labels", PLAIN[9])
     [path] = client.service.state.glob("*.labels")
