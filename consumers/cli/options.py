@@ -168,6 +168,14 @@ config_option = option(
 state_option = option(
     "--state", required=True, type=click.Path(path_type=Path), help="The model's folder."
 )
+checkpoint_option = option(
+    "--checkpoint-every",
+    type=click.FloatRange(0, min_open=True),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="How often to save a model that has changed.",
+)
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON.")
 label_option = option("--label", help="Give every record this label.")
 INPUT_PATH = click.Path(exists=True, allow_dash=True)

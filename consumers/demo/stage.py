@@ -57,7 +57,7 @@ class Stage:
         ):
             worker = Worker(cluster, self.settings)
             if http:
-                from ..http.topics import serving_worker
+                from ..http.backends.topics import serving_worker
 
                 self.url = opened.enter_context(
                     serving_worker(worker, self.settings, cluster, http)

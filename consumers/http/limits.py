@@ -21,21 +21,6 @@ LABEL_RATE = 1000
 READ_RATE = 100
 
 
-class Rate:
-    """A token bucket that holds one second's worth."""
-
-    def __init__(self, per_second: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._rate, self._clock = per_second, clock
-        self._left, self._at = float(per_second), clock()
-
-    def take(self) -> None:
-        now = self._clock()
-        self._left, self._at = min(self._rate, self._left + (now - self._at) * self._rate), now
-        if self._left < 1:
-            raise RefusalError(429, f"over {self._rate:,} requests a second; slow down")
-        self._left -= 1
-
-
 class Room:
     """The memory for large bodies that are being read or are waiting their turn."""
 

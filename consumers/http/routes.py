@@ -15,14 +15,15 @@ from streamnb.models.base import Scores
 
 from ..pipeline.predicting import Extras
 from ..records import Record
+from ..worker.timer import Allowance
 from . import limits, requests
 from .access import RefusalError
 from .lanes import Lane
-from .metrics import CONTENT_TYPE, Metrics
+from .monitoring.metrics import CONTENT_TYPE, Metrics
+from .monitoring.status import Status
+from .monitoring.tally import Tally
+from .monitoring.uncertain import Uncertain
 from .service import STUCK_SECONDS, Service
-from .status import Status
-from .tally import Tally
-from .uncertain import Uncertain
 
 log = logging.getLogger(__name__)
 
@@ -142,10 +143,12 @@ class Routes:
 
 
 def _limited(per_second: int, handler: Handler) -> Handler:
-    rate = limits.Rate(per_second)
+    allowance = Allowance(per_second)
 
     async def limited(request: web.Request) -> web.StreamResponse:
-        rate.take()
+        if not allowance.left():
+            raise RefusalError(429, f"over {per_second:,} requests a second; slow down")
+        allowance.spend(1)
         return await handler(request)
 
     return limited

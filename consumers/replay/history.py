@@ -11,8 +11,8 @@ from streamnb.storage.folder import checkpoint_paths
 
 from ..kafka.interface import Cluster, Offsets, Topic
 from ..kafka.positions import format_offsets, parse_offsets, resolve
-from ..worker.lineage import Skip, Stream
-from ..worker.start import BASE_FILE
+from ..worker.learning.lineage import Skip, Stream
+from ..worker.learning.start import BASE_FILE
 from .settings import ReplaySettings
 
 

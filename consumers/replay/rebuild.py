@@ -19,9 +19,9 @@ from ..pipeline.teaching import teach
 from ..progress import Progress
 from ..records import Fields
 from ..worker.decoding import BatchDecoder
-from ..worker.fingerprints import last_records
-from ..worker.lineage import Stream, begin, plain_fields
-from ..worker.start import BASE_FILE, OpenModel
+from ..worker.learning.fingerprints import last_records
+from ..worker.learning.lineage import Stream, begin, plain_fields
+from ..worker.learning.start import BASE_FILE, OpenModel
 from .history import Start, goal_of, start_for
 from .settings import ReplaySettings
 
@@ -41,6 +41,11 @@ def rebuild(
         fields = plain_fields(settings.labeled_fields)
         if base and saved and saved.stream and saved.stream.get("topic") == topic.name:
             history = Stream.from_checkpoint(saved.stream)
+            if settings.typed_labeled_from:
+                raise SettingsError(
+                    f"{base} already says where its labels start; leave out --labeled-from and "
+                    "pass over labels with --skip, or leave out --base"
+                )
             if fields not in [plain_fields(Fields()), *(leg.fields for leg in history.legs)]:
                 raise SettingsError(
                     f"{base} was learned with other field options; leave out those, or --base"

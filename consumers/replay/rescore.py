@@ -10,10 +10,10 @@ from ..kafka.ranges import read_range
 from ..kafka.topics import ensure_topic
 from ..pipeline.predicting import Extras
 from ..progress import Progress
+from ..worker.answering.predictor import Predictor
 from ..worker.counts import Counts
 from ..worker.dead_letters import DeadLetters
 from ..worker.decoding import BatchDecoder
-from ..worker.predictor import Predictor
 from .settings import ReplaySettings
 
 log = logging.getLogger(__name__)
@@ -22,11 +22,11 @@ log = logging.getLogger(__name__)
 def rescore(
     cluster: Cluster,
     topic: Topic,
-    stretch: tuple[Offsets, Offsets],
+    starts: Offsets,
+    ends: Offsets,
     settings: ReplaySettings,
     model: Model,
     version: str,
-    extras: Extras,
 ) -> None:
     output = ensure_topic(cluster, str(settings.output), len(topic.partitions)).name
     ensure_topic(cluster, settings.dead_letter_topic, 1)
@@ -34,8 +34,9 @@ def rescore(
     with closing(cluster.producer()) as producer:
         letters = DeadLetters(producer, settings.dead_letter_topic, max_bytes, counts)
         decoder = BatchDecoder(settings.unlabeled_fields, labeled=False)
-        predictor = Predictor(decoder, producer, output, max_bytes, letters, counts, extras, [])
-        for batch in read_range(cluster, topic, settings.group, *stretch):
+        extras = Extras(settings.losses, settings.explain)
+        predictor = Predictor(decoder, producer, output, max_bytes, letters, counts, extras)
+        for batch in read_range(cluster, topic, settings.group, starts, ends):
             predictor.answer(batch, model, version)
             progress.add(len(batch))
         producer.flush()

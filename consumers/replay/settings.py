@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from streamnb.errors import SettingsError
 
 from ..kafka.positions import Position, parse_position
-from ..kafka.topics import check_name
-from ..records import Fields
+from ..worker.settings import StreamSettings, check_topics
 
 
 class Target(NamedTuple):
-    position: Position = "latest"
+    position: Position
     lineage: str | None = None
 
 
@@ -33,35 +31,20 @@ def parse_range(text: str) -> tuple[Position, Position]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplaySettings:
-    """Each field is the `streamnb replay` option of that name."""
-
-    labeled: str
-    state: Path
-    base: Path | None = None
-    to: Target = field(default_factory=Target)
-    skip: Sequence[tuple[Position, Position]] = ()
-    labeled_from: Position | None = None
-    group: str = "streamnb.replay"
-    unlabeled: str | None = None
-    output: str | None = None
-    dead_letters: str | None = None
-    unlabeled_from: Position | None = None
-    until: Position | None = None
-    labeled_fields: Fields = field(default_factory=Fields)
-    unlabeled_fields: Fields = field(default_factory=Fields)
+class ReplaySettings(StreamSettings):
+    to: Target
+    skip: Sequence[tuple[Position, Position]]
+    group: str
+    unlabeled: str | None
+    unlabeled_from: Position | None
+    until: Position | None
+    typed_labeled_from: bool
+    """False if `labeled_from` is the worker's own, from its config file or variables."""
 
     def __post_init__(self) -> None:
-        names = [self.labeled]
         if self.unlabeled and self.output:
-            names += [self.unlabeled, self.output, self.dead_letter_topic]
+            check_topics([self.labeled, self.unlabeled, self.output, self.dead_letter_topic])
         elif self.unlabeled or self.output or self.unlabeled_from or self.until:
             raise SettingsError("to score messages again, give both --unlabeled and --output")
-        for name in names:
-            check_name(name)
-            if names.count(name) > 1:
-                raise SettingsError(f"the topic {name} is given two jobs; each needs its own")
-
-    @property
-    def dead_letter_topic(self) -> str:
-        return self.dead_letters or f"{self.output}.dead-letters"
+        else:
+            check_topics([self.labeled])

@@ -12,14 +12,9 @@ _KEEP = "set cleanup.policy=delete, retention.ms=-1 and retention.bytes=-1"
 
 def problems(cluster: Cluster, settings: WorkerSettings, *, takes_labels: bool) -> Iterator[str]:
     """One line for each, with the way out. `takes_labels` is for a worker that serves HTTP."""
-    inputs = [settings.labeled, settings.unlabeled]
-    outputs = [settings.output, settings.dead_letter_topic, *settings.route_topics]
-    outputs += [settings.review] if settings.review else []
+    inputs, outputs, groups = settings.input_topics, settings.output_topics, [settings.group_id]
     outputs += [settings.labeled] if settings.feedback or takes_labels else []
-    groups = [settings.group_id]
-    if settings.feedback:
-        inputs.append(settings.feedback.topic)
-        groups.append(f"{settings.group_id}.feedback")
+    groups += [f"{settings.group_id}.feedback"] if settings.feedback else []
     for name in dict.fromkeys(inputs + outputs):
         needed = [right for right, names in [("READ", inputs), ("WRITE", outputs)] if name in names]
         may_be_made = name not in inputs or settings.create_topics

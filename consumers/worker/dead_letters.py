@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -9,11 +10,23 @@ import msgspec
 from ..kafka.interface import Batch, Producer
 from ..kafka.topics import FORMAT_HEADER
 from .counts import Counts
-from .reasons import kind_of
 
 log = logging.getLogger(__name__)
 
 _MAX_REASON_CHARACTERS = 500
+
+# How the reasons of each kind start. Metrics count kinds, since a reason may quote its record.
+KINDS = {
+    "invalid_json": r"invalid JSON|the JSON or mail|the record is not valid|a schema registry",
+    "missing_text": r"text is missing",
+    "missing_label": r"label is missing",
+    "refused_label": r"(a )?label ",
+    "unmatched_feedback": r"the (id|origin|message at) |id is missing",
+    "too_large": r".{0,60} is over ",
+    "wrong_type": r"Expected `|field ",
+    "other": r"",
+}
+_KIND = re.compile("|".join(f"(?P<{kind}>{start})" for kind, start in KINDS.items()))
 
 
 class DeadLetters:
@@ -38,7 +51,7 @@ class DeadLetters:
             first = f"{origins[0]}: {rejected[0][1]}"
             log.warning("Bad records go to %s. The first is %.300s", self._topic, first)
         self._counts.dead_letters += len(letters)
-        self._counts.dead_letter_kinds.update(kind_of(reason) for _, reason in rejected)
+        self._counts.dead_letter_kinds.update(_kind_of(reason) for _, reason in rejected)
 
     def flush(self) -> None:
         self._producer.flush()
@@ -67,3 +80,7 @@ def compose(reason: str, origin: str, payload: bytes, max_bytes: int) -> bytes:
         if len(letter) <= max_bytes or not kept:
             return letter
         kept = kept[: min(len(kept) // 2, max_bytes)]
+
+
+def _kind_of(reason: str) -> str:
+    return ((found := _KIND.match(reason)) and found.lastgroup) or "other"

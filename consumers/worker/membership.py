@@ -3,11 +3,11 @@
 import logging
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from ..kafka.errors import BrokerError, FencedError
+from ..kafka.errors import BrokerError, FencedError, UnreachableError
 from ..kafka.interface import Batch, Cluster, Member, Offsets, Topic
 from ..kafka.positions import Position, format_offsets, resolve
 
@@ -113,3 +113,19 @@ def place_group(
     # A worker that started at the same moment may have placed the group and joined it.
     if not placed and not last_commits(cluster, topic, group):
         raise BrokerError("cannot apply --from, as the group is in use; stop its other members")
+
+
+def backlog_test(cluster: Cluster, member: Member, topic: Topic) -> Callable[[], bool]:
+    """A test of whether the group has committed all that `topic` holds now."""
+    starts, ends = cluster.start_offsets(topic), cluster.end_offsets(topic)
+
+    def has_passed() -> bool:
+        if member.joining:
+            return False
+        try:
+            committed = member.committed(topic.partitions)
+        except UnreachableError:
+            return False
+        return all(max(committed.get(each, 0), starts[each]) >= end for each, end in ends.items())
+
+    return has_passed

@@ -18,26 +18,45 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class WorkerSettings:
-    """Each field is the `streamnb run` option of that name."""
+class StreamSettings:
+    """What a worker and a replay share. Each field is the command's option of that name."""
 
     labeled: str
-    unlabeled: str
-    output: str
+    output: str | None = None
     state: Path
-    group: str | None = None
-    dead_letters: str | None = None
-    checkpoint_every: float = 30.0
     base: Path | None = None
-    unlabeled_from: Position = "earliest"
     labeled_from: Position | None = None
-    until_caught_up: bool = False
-    exactly_once: bool = False
-    create_topics: bool = False
+    dead_letters: str | None = None
     labeled_fields: Fields = field(default_factory=Fields)
     unlabeled_fields: Fields = field(default_factory=Fields)
     losses: "LossTable | None" = None
     explain: int = 0
+
+    @property
+    def dead_letter_topic(self) -> str:
+        return self.dead_letters or f"{self.output}.dead-letters"
+
+
+def check_topics(names: list[str]) -> None:
+    for name, uses in Counter(names).items():
+        check_name(name)
+        if uses > 1:
+            raise SettingsError(
+                f"the topic {name} is given {uses} jobs; "
+                "the inputs, the outputs and the dead letters each need their own"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerSettings(StreamSettings):
+    unlabeled: str
+    output: str = field()  # Required here.
+    group: str | None = None
+    checkpoint_every: float = 30.0
+    unlabeled_from: Position = "earliest"
+    until_caught_up: bool = False
+    exactly_once: bool = False
+    create_topics: bool = False
     routes: Mapping[str, str] = field(default_factory=dict)
     default_route: str | None = None
     feedback: FeedbackSettings | None = None
@@ -45,17 +64,7 @@ class WorkerSettings:
     review_rate: int = 10
 
     def __post_init__(self) -> None:
-        names = [self.labeled, self.unlabeled, self.output, self.dead_letter_topic]
-        names += self.route_topics
-        names += [self.feedback.topic] if self.feedback else []
-        names += [self.review] if self.review else []
-        for name, uses in Counter(names).items():
-            check_name(name)
-            if uses > 1:
-                raise SettingsError(
-                    f"the topic {name} is given {uses} jobs; --labeled, --unlabeled, --output, "
-                    "--dead-letters, --feedback, --review and the routes each need their own"
-                )
+        check_topics(self.input_topics + self.output_topics)
         if not self.checkpoint_every > 0:
             raise SettingsError("--checkpoint-every must be a number of seconds above 0")
         if bool(self.routes) != bool(self.default_route):
@@ -67,6 +76,15 @@ class WorkerSettings:
             )
 
     @property
+    def input_topics(self) -> list[str]:
+        return [self.labeled, self.unlabeled, *([self.feedback.topic] if self.feedback else [])]
+
+    @property
+    def output_topics(self) -> list[str]:
+        review = [self.review] if self.review else []
+        return [self.output, self.dead_letter_topic, *self.route_topics, *review]
+
+    @property
     def route_topics(self) -> list[str]:
         return sorted({*self.routes.values(), self.default_route}) if self.default_route else []
 
@@ -74,7 +92,3 @@ class WorkerSettings:
     def group_id(self) -> str:
         # Workers that write to different topics each need every message.
         return self.group or f"streamnb.{self.output}"
-
-    @property
-    def dead_letter_topic(self) -> str:
-        return self.dead_letters or f"{self.output}.dead-letters"

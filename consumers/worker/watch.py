@@ -1,4 +1,4 @@
-"""Notices what clients pass over in silence: a topic replaced, or grown."""
+"""Notices what clients pass over in silence: a topic replaced or grown, or another lineage."""
 
 import logging
 import re
@@ -6,41 +6,54 @@ from functools import partial
 
 from ..kafka.errors import BrokerError, UnreachableError
 from ..kafka.interface import Cluster, Topic
-from .learner import Learner
-from .lineage import LabelsLostError
+from .counts import Counts
+from .learning.learner import Learner
+from .learning.lineage import LabelsLostError
+from .timer import Timer
 
 log = logging.getLogger(__name__)
 
-
-def watch_topics(cluster: Cluster, labeled: Topic, unlabeled: Topic, learner: Learner) -> None:
-    try:
-        labels, messages = cluster.topic(labeled.name), cluster.topic(unlabeled.name)
-    except UnreachableError as error:
-        log.warning("Still trying: %s", error)
-        return
-    if labels is None or labels.id != labeled.id:
-        raise LabelsLostError(f"{labeled.name} was deleted while the worker ran")
-    if messages is None or messages.id != unlabeled.id:
-        raise BrokerError(f"{unlabeled.name} was deleted while the worker ran; start it again")
-    learner.follow(labels.partitions)
+WATCH_SECONDS = 5.0
 
 
-class LineageWatch:
-    """Notices workers of the group that predict with another model, by what they commit."""
-
-    def __init__(self, cluster: Cluster, topic: Topic, group: str, lineage: str) -> None:
-        self._look = partial(cluster.commit_notes, topic, group)
+class Watch:
+    def __init__(
+        self, cluster: Cluster, labeled: Topic, unlabeled: Topic, group: str, lineage: str
+    ) -> None:
+        self._cluster, self._labeled, self._unlabeled = cluster, labeled, unlabeled
+        self._read_notes = partial(cluster.commit_notes, unlabeled, group)
         self._lineage = lineage
         self._others: set[str] = set()
         # Commits from before the start may be those of workers that are long gone.
-        self._seen = self._look()
+        self._seen = self._read_notes()
+        self._timer = Timer(WATCH_SECONDS)
 
-    def count_others(self) -> int:
-        """The other lineages that have committed since the last call."""
+    def look_if_due(self, learner: Learner, counts: Counts) -> None:
+        if self._timer.due:
+            self._look_at_topics(learner)
+            self._look_at_lineages()
+            counts.other_lineages = len(self._others)
+            self._timer.restart()
+
+    def _look_at_topics(self, learner: Learner) -> None:
+        labeled, unlabeled = self._labeled, self._unlabeled
         try:
-            notes = self._look()
+            labels, messages = map(self._cluster.topic, [labeled.name, unlabeled.name])
+        except UnreachableError as error:
+            log.warning("Still trying: %s", error)
+            return
+        if labels is None or labels.id != labeled.id:
+            raise LabelsLostError(f"{labeled.name} was deleted while the worker ran")
+        if messages is None or messages.id != unlabeled.id:
+            raise BrokerError(f"{unlabeled.name} was deleted while the worker ran; start it again")
+        learner.follow(labels.partitions)
+
+    def _look_at_lineages(self) -> None:
+        """Finds the others that have committed since the last look."""
+        try:
+            notes = self._read_notes()
         except BrokerError:  # Such as a coordinator on the move. The next look will tell.
-            return len(self._others)
+            return
         fresh = {note for _, _, note in notes - self._seen if re.fullmatch("[0-9a-f]{8}", note)}
         others = fresh - {self._lineage}
         if others - self._others:
@@ -50,4 +63,3 @@ class LineageWatch:
                 *(self._lineage, ", ".join(sorted(others))),
             )
         self._seen, self._others = notes, others
-        return len(others)

@@ -6,9 +6,9 @@ python -m tests.chaos.broken offsets-first|offsets-later run ...
 import sys
 
 from streamnb.consumers.cli import main
-from streamnb.consumers.worker import loop
-from streamnb.consumers.worker.at_least_once import AtLeastOnce
-from streamnb.consumers.worker.exactly_once import ExactlyOnce
+from streamnb.consumers.worker import parts
+from streamnb.consumers.worker.delivery.at_least_once import AtLeastOnce
+from streamnb.consumers.worker.delivery.exactly_once import ExactlyOnce
 
 
 class OffsetsFirst(AtLeastOnce):
@@ -44,7 +44,7 @@ class OffsetsLater(ExactlyOnce):
 
 if __name__ == "__main__":
     if sys.argv[1] == "offsets-first":
-        loop.AtLeastOnce = OffsetsFirst
+        parts.AtLeastOnce = OffsetsFirst
     else:
-        loop.ExactlyOnce = OffsetsLater
+        parts.ExactlyOnce = OffsetsLater
     sys.exit(main(sys.argv[2:]))

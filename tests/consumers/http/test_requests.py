@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import streamnb
-from streamnb.consumers.http import tally
+from streamnb.consumers.http.monitoring import tally
 
 from .client import LABELS
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from streamnb.consumers.http import limits, requests
-from streamnb.consumers.http.access import RefusalError
 from streamnb.consumers.http.settings import HttpSettings
+from streamnb.consumers.worker.timer import Allowance
 from streamnb.errors import SettingsError
 
 from ..support import PATIENCE, wait_until
@@ -172,10 +172,9 @@ def test_a_flood_is_refused_but_health_is_not(serve, monkeypatch):
 
 def test_a_rate_recovers_with_time():
     now = [0.0]
-    rate = limits.Rate(2, lambda: now[0])
+    allowance = Allowance(2, 1, lambda: now[0])
     for wait, allowed in ((100, 2), (0.5, 1)):
         now[0] += wait
-        for _ in range(allowed):
-            rate.take()
-        with pytest.raises(RefusalError):
-            rate.take()
+        assert allowance.left() == allowed
+        allowance.spend(allowed)
+        assert allowance.left() == 0

@@ -6,12 +6,10 @@ import pytest
 
 import streamnb
 from streamnb.consumers.cli import main
-from streamnb.consumers.http.folders import FolderWriter
-from streamnb.consumers.http.journal import Journal
-from streamnb.consumers.pipeline.live import Live
+from streamnb.consumers.http.backends.folders import open_folder
+from streamnb.consumers.http.backends.journal import Journal
 from streamnb.consumers.pipeline.warming import warm_up
 from streamnb.consumers.records import Example
-from streamnb.consumers.worker.counts import Counts
 from streamnb.errors import ModelFileError
 from streamnb.storage.folder import StateFolder, checkpoint_paths, read_checkpoint
 
@@ -97,9 +95,9 @@ def test_a_failed_checkpoint_is_reported_and_loses_no_label(
     assert "No space left on device; going on" in caplog.text
     assert client.post("/labels", PLAIN[5:8]).status == 200
 
-    with StateFolder(shutil.copytree(client.service.state, tmp_path / "crashed")) as crashed:
-        FolderWriter(crashed, lambda saved: saved, 30, recovered := Live(), Counts())
-    assert sum(recovered.model.class_weights.values()) == 8
+    crashed = shutil.copytree(client.service.state, tmp_path / "crashed")
+    with open_folder(crashed, lambda saved: saved, 30, False) as (recovered, _):
+        assert sum(recovered.model.class_weights.values()) == 8
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", disk_is_full)
         with pytest.raises(ModelFileError):  # As at a stop.

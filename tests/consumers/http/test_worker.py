@@ -7,7 +7,7 @@ from streamnb.consumers.http import service
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.errors import DeliveryError
 from streamnb.consumers.kafka.memory import MemoryCluster, _Producer
-from streamnb.consumers.worker.learner import Learner
+from streamnb.consumers.worker.learning.learner import Learner
 
 from ..support import PATIENCE, unique, wait_until
 from ..worker.rig import encoded

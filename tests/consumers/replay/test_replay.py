@@ -173,6 +173,16 @@ def test_a_wrong_call_gives_the_way_out(rig, options, way_out, capfd):
 
 
 @one_client
+def test_labeled_from_is_refused_where_the_base_overrules_it(rig, capfd, monkeypatch):
+    rig.label(examples(10))
+    assert rig.catch_up("--labeled-from", "0:2") == 0
+    assert replay(rig, "--base", rig.state, "--labeled-from", "0:5")[0] == 2
+    assert "leave out --labeled-from" in capfd.readouterr().err
+    monkeypatch.setenv("STREAMNB_LABELED_FROM", "0:2")  # The worker's own.
+    assert replayed(rig, "--base", rig.state).digest == replayed(rig).digest == rig.saved().digest
+
+
+@one_client
 def test_a_folder_that_holds_a_model_is_never_replaced(rig, capfd):
     _, state = replay(rig)
     assert replay(rig, "--state", state)[0] == 2

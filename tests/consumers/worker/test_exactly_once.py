@@ -1,5 +1,6 @@
 """With --exactly-once, a committed reader sees each message answered once, whatever goes wrong."""
 
+import shutil
 import signal
 import threading
 from collections import Counter
@@ -13,9 +14,11 @@ from streamnb.consumers.kafka.confluent.producer import ConfluentProducer
 from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError
 from streamnb.consumers.kafka.kafka_python.producer import KafkaPythonProducer
 from streamnb.consumers.kafka.transactions import Transactions
-from streamnb.consumers.worker import exactly_once, loop
-from streamnb.consumers.worker.exactly_once import ExactlyOnce
+from streamnb.consumers.worker import loop
+from streamnb.consumers.worker.delivery import exactly_once
+from streamnb.consumers.worker.delivery.exactly_once import ExactlyOnce
 from streamnb.consumers.worker.membership import Membership
+from streamnb.consumers.worker.timer import Timer
 
 from ..support import PATIENCE, unique, wait_until
 from .rig import PROPERTIES, examples
@@ -151,6 +154,23 @@ def test_a_transactor_whose_name_was_taken_fails_as_the_worker_expects(rig):
         write(fenced)
 
 
+def test_a_copied_folder_ends_under_another_name_and_repeats_nothing(rig):
+    rig.broker.grow(rig.unlabeled, 2)
+    group, copy = unique("group"), rig.folder / "copy"
+    with rig.running(group=group, exactly_once=True) as (_, until):
+        rig.ask(examples(5), partition=0)
+        until(lambda: len(ids(rig)) == 5)
+        shutil.copytree(rig.state, copy)
+        with rig.running(group=group, exactly_once=True, state=copy):
+            rig.ask(examples(5, 5), partition=0)
+            until(lambda: len(rig.broker.members(group)) == 2)
+            for partition in range(2):
+                rig.ask(examples(5, 10 + 5 * partition), partition=partition)
+            until(lambda: len(ids(rig)) == 20)
+    assert ids(rig) == once(20)
+    assert (rig.state / "member-name").read_text() != (copy / "member-name").read_text()
+
+
 def test_a_restart_after_kill_9_waits_for_neither_session_nor_transaction(rig):
     options = ["--exactly-once", "-X", "transaction.timeout.ms=200000"]
     rig.ask(examples(30_000))
@@ -172,7 +192,7 @@ def test_offsets_that_a_dead_worker_left_undecided_delay_a_start_and_do_not_end_
         dead.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata(), PATIENCE)
     impatient = PROPERTIES | {"default.api.timeout.ms": "1500"}
     with rig.running(impatient, group=group, exactly_once=True) as (worker, until):
-        outlasted = loop.Timer(2)
+        outlasted = Timer(2)
         until(lambda: outlasted.due)
         assert worker.counts.predictions == 0
         dead.abort_transaction(PATIENCE)

@@ -8,13 +8,15 @@ from contextlib import contextmanager
 
 import pytest
 
+from streamnb.consumers.cli import main
 from streamnb.consumers.kafka.memory import MemoryCluster
 from streamnb.consumers.records import Fields
-from streamnb.consumers.worker import loop
 from streamnb.consumers.worker.first_records import NoValidRecordsError
-from streamnb.consumers.worker.lineage import LabelsLostError
+from streamnb.consumers.worker.learning.lineage import LabelsLostError
 from streamnb.consumers.worker.loop import Worker
+from streamnb.consumers.worker.membership import Membership
 from streamnb.consumers.worker.settings import WorkerSettings
+from streamnb.consumers.worker.timer import Timer
 from streamnb.storage import container
 from streamnb.storage.folder import read_checkpoint
 
@@ -177,7 +179,7 @@ def test_a_checkpoint_that_outlasts_the_poll_interval_costs_no_membership(rig, m
         with stalled_disk(monkeypatch) as stalled:
             rig.label(examples(20))
             until(stalled.is_set)
-            outlasted = loop.Timer(int(interval["max.poll.interval.ms"]) / 1000 + 1)
+            outlasted = Timer(int(interval["max.poll.interval.ms"]) / 1000 + 1)
             until(lambda: outlasted.due)
             rig.ask(examples(1))
             until(lambda: worker.counts.predictions)
@@ -205,9 +207,9 @@ def test_a_worker_joins_its_group_only_once_it_has_caught_up(bench, monkeypatch)
     """So no catch-up, however long, can outlast the poll interval."""
     bench.write("labels", examples(1) * 20_000)
     worker, learned = bench.worker(until_caught_up=True), []
-    join = loop.Membership.join
+    join = Membership.join
     monkeypatch.setattr(
-        loop.Membership, "join", lambda self: (learned.append(worker.counts.labels), join(self))
+        Membership, "join", lambda self: (learned.append(worker.counts.labels), join(self))
     )
     worker.run()
     assert learned == [20_000]
@@ -218,3 +220,10 @@ def test_a_schema_registrys_json_is_read_and_its_avro_is_named(bench):
     bench.cluster.producer().send("messages", [None, None], values)
     assert bench.catch_up().predictions == 1
     assert b"Avro" in bench.cluster.logs["verdicts.dead-letters"][0][0].value
+
+
+@pytest.mark.parametrize("command", ["run", "replay"])
+def test_an_unknown_model_is_reported_without_a_broker(command, closed_port, tmp_path, capsys):
+    topics = ["--labeled=a", "--unlabeled=b", "--output=c", f"--bootstrap={closed_port}"]
+    assert main([command, *topics, f"--state={tmp_path}", "--model=nope"]) == 2
+    assert "there is no model 'nope'" in capsys.readouterr().err

@@ -1,7 +1,7 @@
 """What several workers of one group do together."""
 
 from streamnb.consumers.records import Fields
-from streamnb.consumers.worker import loop
+from streamnb.consumers.worker import watch
 
 from ..support import unique
 from .rig import examples
@@ -36,7 +36,7 @@ def test_one_worker_reports_a_bad_label_and_lag_shows_on_both_topics(rig):
 
 
 def test_different_lineages_in_one_group_are_reported_by_both(rig, monkeypatch, caplog):
-    monkeypatch.setattr(loop, "WATCH_SECONDS", 0.1)
+    monkeypatch.setattr(watch, "WATCH_SECONDS", 0.1)
     odd = {"state": rig.folder / "odd", "labeled_fields": Fields(text=("body",))}
     rig.broker.grow(rig.unlabeled, 2)
 

@@ -3,8 +3,8 @@
 import pytest
 
 import streamnb
-from streamnb.consumers.worker import loop
-from streamnb.consumers.worker.lineage import LabelsLostError
+from streamnb.consumers.worker import watch
+from streamnb.consumers.worker.learning.lineage import LabelsLostError
 from streamnb.storage.folder import checkpoint_paths, read_checkpoint
 
 from ..support import wait_until
@@ -13,7 +13,7 @@ from .rig import encoded, examples
 
 @pytest.fixture
 def trained(rig, monkeypatch):
-    monkeypatch.setattr(loop, "WATCH_SECONDS", 0.1)
+    monkeypatch.setattr(watch, "WATCH_SECONDS", 0.1)
     rig.label(examples(50))
     assert rig.catch_up() == 0
     return rig

@@ -5,7 +5,7 @@ import pytest
 from streamnb.consumers.kafka.errors import DeliveryError
 from streamnb.consumers.kafka.interface import BATCH_RECORDS
 from streamnb.consumers.kafka.memory import MemoryCluster
-from streamnb.consumers.worker.lineage import LabelsLostError
+from streamnb.consumers.worker.learning.lineage import LabelsLostError
 from streamnb.consumers.worker.loop import Worker
 from streamnb.consumers.worker.settings import WorkerSettings
 from streamnb.errors import ModelFileError, SettingsError

@@ -13,10 +13,11 @@ from streamnb.consumers.kafka.memory import MemoryCluster
 from streamnb.consumers.pipeline.predicting import Prediction
 from streamnb.consumers.pipeline.teaching import Lesson, teach
 from streamnb.consumers.records import Example, Fields
+from streamnb.consumers.worker.answering.review import Reviewer
 from streamnb.consumers.worker.counts import Counts
 from streamnb.consumers.worker.decoding import BatchDecoder
-from streamnb.consumers.worker.quality import QualityWatch
-from streamnb.consumers.worker.review import Reviewer
+from streamnb.consumers.worker.learning.quality import QualityWatch
+from streamnb.consumers.worker.timer import Allowance
 from streamnb.models.correctable import Receipt
 
 from .rig import encoded, examples
@@ -74,7 +75,8 @@ def test_review_takes_the_least_sure_at_its_rate():
     cluster, now = MemoryCluster(), [0]
     cluster.create_topic("review", 1, {})
     decoder = BatchDecoder(Fields(), labeled=False)
-    reviewer = Reviewer("review", 3, decoder, cluster.producer(), 1000, Counts(), lambda: now[0])
+    allowance = Allowance(3, 60, lambda: now[0])
+    reviewer = Reviewer("review", allowance, decoder, cluster.producer(), 1000, Counts())
 
     def offer(seconds, *unsure, text="hello"):
         now[0], chances = seconds, [0.999] * 50 + list(unsure) + [0.999] * 50

@@ -7,7 +7,7 @@ from typing import Any
 
 from streamnb.statistics.classes import class_name
 
-from .service import Service
+from ..service import Service
 from .tally import Tally
 
 _SAMPLES = 450
@@ -36,11 +36,8 @@ class Status:
 
     def report(self, after: int) -> dict[str, Any]:
         """With the samples whose numbers are above `after`."""
-        service, model, saved = (
-            self._service,
-            self._service.live.model,
-            self._service.checkpoint_time,
-        )
+        service = self._service
+        model, saved = service.live.model, service.checkpoint_time
         report = {
             "started": self._started,
             "stuck": service.is_stuck,

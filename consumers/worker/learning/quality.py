@@ -7,15 +7,15 @@ import numpy as np
 from streamnb.jit import Array
 from streamnb.models.correctable import Outcome
 
-from ..pipeline.teaching import Lesson, describe_outcomes
-from .counts import Counts
+from ...pipeline.teaching import Lesson, describe_outcomes
+from ..counts import Counts
 
 log = logging.getLogger(__name__)
 
 RECENT_LABELS = 1000
 
 _LEAST_CHANCE = 1e-15
-_COUNTERS = {
+OUTCOME_COUNTS = {
     Outcome.REPEATED: "repeated",
     Outcome.CHANGED: "changed",
     Outcome.RETRACTED: "retracted",
@@ -42,7 +42,7 @@ class QualityWatch:
 
     def _count(self, lesson: Lesson) -> None:
         for outcome, more in lesson.outcomes.items():
-            if name := _COUNTERS.get(outcome):
+            if name := OUTCOME_COUNTS.get(outcome):
                 before = getattr(self._counts, name)
                 setattr(self._counts, name, before + more)
                 # Each time that it doubles, so that a flood of repeats cannot flood the log.

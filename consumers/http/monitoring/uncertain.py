@@ -3,7 +3,7 @@
 import hashlib
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,7 +12,8 @@ import numpy as np
 from streamnb.models.base import Scores
 from streamnb.statistics.classes import class_name
 
-from ..records import Record
+from ...records import Record
+from ...worker.timer import Allowance
 
 CAPACITY = 30
 MAX_MARGIN = 0.8  # Between the two likeliest classes: 90% against 10% is sure enough.
@@ -34,22 +35,19 @@ def _key(record: Record) -> str:
 
 
 class Uncertain:
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._entries: dict[str, _Entry] = {}  # By rank. Replaced whole, so readers need no lock.
         self._bar = np.inf  # The rank to beat.
-        self._allowance, self._allowed_at = float(CAPACITY), clock()
+        # Taking a message costs far more than predicting it did, so a listful a second.
+        self._allowance = Allowance(CAPACITY)
 
     def offer(
         self, records: Sequence[Record], origins: Sequence[str], scores: Scores, ready: bool
     ) -> None:
-        now = self._clock()
-        # Taking a message costs far more than predicting it did, so a listful a second.
-        allowance = min(CAPACITY, self._allowance + (now - self._allowed_at) * CAPACITY)
-        if allowance < 1:
+        if not (allowance := self._allowance.left()):
             return
-        chances, age = scores.probabilities, now / _AGEING_SECONDS
+        chances, age = scores.probabilities, time.monotonic() / _AGEING_SECONDS
         margins = np.zeros(len(records))
         if ready and chances.shape[1] == 2:
             margins = np.abs(chances[:, 0] - chances[:, 1])
@@ -60,8 +58,8 @@ class Uncertain:
         rows = np.flatnonzero(margins < min(MAX_MARGIN, self._bar + age - 0.05))
         if not len(rows):
             return
-        rows, new = rows[np.argsort(margins[rows], kind="stable")[: int(allowance)]], {}
-        self._allowance, self._allowed_at = allowance - len(rows), now
+        rows, new = rows[np.argsort(margins[rows], kind="stable")[:allowance]], {}
+        self._allowance.spend(len(rows))
         for row in rows.tolist():
             record = records[row]
             if record.id is None:

@@ -8,18 +8,18 @@ from contextlib import ExitStack, closing, contextmanager
 
 import msgspec
 
-from ..kafka.errors import BrokerError
-from ..kafka.interface import Cluster, Member, Offsets, Producer, Topic
-from ..kafka.positions import parse_offsets
-from ..kafka.topics import FORMAT_HEADER
-from ..pipeline.predicting import Extras
-from ..records import Example, Rejection, as_string
-from ..worker.loop import Worker
-from ..worker.settings import WorkerSettings
-from .access import RefusalError
-from .server import serving
-from .service import Service
-from .settings import HttpSettings
+from ...kafka.errors import BrokerError
+from ...kafka.interface import Cluster, Member, Offsets, Producer, Topic
+from ...kafka.positions import parse_offsets
+from ...kafka.topics import FORMAT_HEADER
+from ...pipeline.predicting import Extras
+from ...records import Example, Rejection, as_string
+from ...worker.loop import Worker
+from ...worker.settings import WorkerSettings
+from ..access import RefusalError
+from ..server import serving
+from ..service import Service
+from ..settings import HttpSettings
 
 log = logging.getLogger(__name__)
 

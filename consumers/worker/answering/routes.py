@@ -2,27 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
 from msgspec import UNSET
 
-from ..kafka.interface import Batch, Headers, Producer
-from ..pipeline.predicting import Prediction
-from ..records import Rejection
+from ...kafka.interface import Batch, Headers, Producer
+from ...pipeline.predicting import Prediction
+from ...records import Rejection
 
 _HEADER_OVERHEAD = 10  # Two lengths.
 
 
+@dataclass
 class Router:
-    def __init__(
-        self, routes: Mapping[str, str], default: str, producer: Producer, max_bytes: int
-    ) -> None:
-        """`producer` must be the predictions' own, so that one flush or transaction covers both."""
-        self._routes = routes
-        self._default = default
-        self._producer = producer
-        self._max_bytes = max_bytes
+    routes: Mapping[str, str]
+    default: str
+    producer: Producer
+    max_bytes: int
 
     def send(
         self, batch: Batch, rows: Sequence[int], predictions: Sequence[Prediction]
@@ -34,7 +32,7 @@ class Router:
             headers, key, value = batch.headers(row), batch.keys[row], batch.values[row] or b""
             topic = self._topic_for(prediction)
             size = len(key or b"") + len(value) + (_size(headers) if headers else 0)
-            if size <= self._max_bytes:
+            if size <= self.max_bytes:
                 bound[topic].append((headers, key, value))
             else:
                 reason = (
@@ -45,15 +43,15 @@ class Router:
         for topic, records in bound.items():
             for headers, run in groupby(records, itemgetter(0)):
                 _, keys, values = zip(*run, strict=True)
-                self._producer.send(topic, keys, values, headers)
+                self.producer.send(topic, keys, values, headers)
         return too_large
 
     def _topic_for(self, prediction: Prediction) -> str:
         # Without a loss table the action is unset. With one, it is None for a class it lacks.
         name = prediction.label if prediction.action is UNSET else prediction.action
         if prediction.status != "ok" or name is None:
-            return self._default
-        return self._routes.get(name, self._default)
+            return self.default
+        return self.routes.get(name, self.default)
 
 
 def _size(headers: Headers) -> int:

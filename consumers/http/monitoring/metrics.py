@@ -7,15 +7,14 @@ from typing import Any
 import prometheus_client as prometheus
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from ..worker.quality import RECENT_LABELS
-from ..worker.reasons import KINDS
-from .service import Service
+from ...worker.dead_letters import KINDS
+from ...worker.learning.quality import OUTCOME_COUNTS, RECENT_LABELS
+from ..service import Service
 from .tally import Tally
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
-_OUTCOMES = ("repeated", "changed", "retracted", "outranked", "unknown_retractions")
 _TIMED_PATHS = ("/predict", "/labels")
 
 
@@ -80,7 +79,7 @@ class Metrics:
             self._tally.counts(),
             *("source", "status", "class"),
         )
-        outcomes = {outcome: getattr(counts, outcome) for outcome in _OUTCOMES}
+        outcomes = {outcome: getattr(counts, outcome) for outcome in OUTCOME_COUNTS.values()}
         yield _family("label_outcomes_total", "Labels that were not new.", outcomes, "outcome")
         recent = f"over the last {RECENT_LABELS:,} new labels, each predicted before it was learned"
         yield _family("error_ratio", f"Error {recent}.", counts.recent_error)

@@ -2,19 +2,21 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from streamnb.errors import ModelFileError, ModelFullError
 from streamnb.storage.folder import JOURNAL_SUFFIX, StateFolder, checkpoint_paths, read_checkpoint
 
-from ..pipeline.live import Live
-from ..pipeline.teaching import Lesson, teach
-from ..records import Example, Rejection
-from ..worker.counts import Counts
-from ..worker.quality import QualityWatch
-from ..worker.start import OpenModel
-from ..worker.timer import Timer
+from ...pipeline.live import Live
+from ...pipeline.teaching import Lesson, teach
+from ...records import Example, Rejection
+from ...worker.counts import Counts
+from ...worker.learning.quality import QualityWatch
+from ...worker.learning.start import OpenModel
+from ...worker.timer import Timer
+from ..service import Service
 from .journal import Journal
 
 log = logging.getLogger(__name__)
@@ -117,3 +119,27 @@ class FolderWriter:
         self._unsaved += len(examples)
         self._live.version = f"{self._name}+{self._unsaved}"
         return lesson
+
+
+@contextmanager
+def open_folder(
+    state: Path, open_model: OpenModel, checkpoint_every: float, read_only: bool
+) -> Iterator[tuple[Service, FolderReader | FolderWriter]]:
+    """The service, and its keeper, whose `keep_house` is to be called often."""
+    service = Service(live := Live(), Counts(), state, lambda: True, None)
+    read_only = read_only or state.is_file()
+    if read_only or checkpoint_paths(state):
+        reader = FolderReader(state, live)
+        open_model(live.model)
+        if read_only or reader.belongs_to_worker:
+            log.info("Serving %s read-only.", state)
+            yield service, reader
+            return
+        live.model = None  # It is read again under the lock, and two may not fit.
+    with StateFolder(state) as folder:
+        writer = FolderWriter(folder, open_model, checkpoint_every, live, service.counts)
+        service.store = writer.store
+        try:
+            yield service, writer
+        finally:
+            writer.checkpoint()

@@ -7,14 +7,14 @@ import msgspec
 from streamnb.errors import ModelFullError
 from streamnb.models.base import Model
 
-from ..kafka.errors import OffsetGoneError
-from ..kafka.interface import Offsets, Reader
-from ..kafka.positions import format_offsets, parse_offsets
-from ..pipeline.live import Live
-from ..pipeline.teaching import teach
+from ...kafka.errors import OffsetGoneError
+from ...kafka.interface import Offsets, Reader
+from ...kafka.positions import format_offsets, parse_offsets
+from ...pipeline.live import Live
+from ...pipeline.teaching import teach
+from ..counts import Counts
+from ..decoding import BatchDecoder
 from .bad_labels import BadLabels
-from .counts import Counts
-from .decoding import BatchDecoder
 from .fingerprints import last_records
 from .lineage import LabelsLostError, Stream
 from .quality import QualityWatch
@@ -31,7 +31,7 @@ class Learner:
         reader: Reader,
         decoder: BatchDecoder,
         saver: Saver,
-        dead_letters: BadLabels,
+        bad_labels: BadLabels,
         counts: Counts,
         live: Live,
     ) -> None:
@@ -44,7 +44,7 @@ class Learner:
         self._decoder = decoder
         self._saver = saver
         self._paused = False
-        self._dead_letters = dead_letters
+        self._bad_labels = bad_labels
         self._counts = counts
         self._quality = QualityWatch(counts)
         self._live = live
@@ -91,7 +91,7 @@ class Learner:
                 ) from error
             self._quality.note(lesson)
             refused = [(rows[place], reason) for place, reason in lesson.rejected]
-            self._dead_letters.send(batch, rejected + refused)
+            self._bad_labels.send(batch, rejected + refused)
             self._counts.labels += len(examples) - len(refused)
             self._counts.skipped += len(batch) - len(examples) - len(rejected)
         elif reached != self._offsets:
@@ -111,7 +111,7 @@ class Learner:
 
     def start_checkpoint(self, *, patient: bool) -> bool:
         """Save on a thread, learning nothing meanwhile. If False, call this again soon."""
-        self._paused = patient and self._dead_letters.awaits_reporter()
+        self._paused = patient and self._bad_labels.awaits_reporter()
         if not self._paused:
             self._saver.start(self._ready_to_save())
         return not self._paused
@@ -121,6 +121,6 @@ class Learner:
 
     def _ready_to_save(self) -> Stream:
         # A bad record behind the checkpoint is never read again, so its letter goes first.
-        self._dead_letters.flush()
+        self._bad_labels.flush()
         position = format_offsets(self._offsets)
         return msgspec.structs.replace(self._stream, position=position, last=dict(self._last))

@@ -5,14 +5,15 @@ import logging
 from streamnb.models.base import Model
 from streamnb.statistics.classes import class_name
 
-from ..kafka.interface import Cluster, Producer
-from ..kafka.topics import ensure_topic
-from .counts import Counts
-from .decoding import BatchDecoder
+from ...kafka.interface import Cluster, Producer
+from ...kafka.topics import ensure_topic
+from ..counts import Counts
+from ..decoding import BatchDecoder
+from ..settings import WorkerSettings
+from ..timer import Allowance
 from .predictor import Outlet
 from .review import Reviewer
 from .routes import Router
-from .settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,8 @@ def open_outlets(
     if topic := settings.review:
         ensure_topic(cluster, topic, 1)
         decoder = BatchDecoder(settings.unlabeled_fields, labeled=False)
-        reviewer = Reviewer(topic, settings.review_rate, decoder, producer, max_bytes, counts)
-        outlets.append(reviewer.send)
+        allowance = Allowance(settings.review_rate, 60)
+        outlets.append(Reviewer(topic, allowance, decoder, producer, max_bytes, counts).send)
     return outlets
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..kafka.interface import Batch, Member, Offsets, Producer
+from ...kafka.interface import Batch, Member, Offsets, Producer
 
 
 class AtLeastOnce:

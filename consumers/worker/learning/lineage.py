@@ -9,10 +9,10 @@ import msgspec
 
 from streamnb.errors import ModelFileError
 
-from ..kafka.errors import BrokerError
-from ..kafka.interface import Batch, Cluster, Offsets, Topic
-from ..kafka.positions import Position, format_offsets, parse_offsets, resolve
-from ..records import Fields
+from ...kafka.errors import BrokerError
+from ...kafka.interface import Batch, Cluster, Offsets, Topic
+from ...kafka.positions import Position, format_offsets, parse_offsets, resolve
+from ...records import Fields
 from .fingerprints import is_rewritten
 
 log = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Mapping
 
-from ..kafka.interface import Batch, Cluster, Topic
-from ..kafka.ranges import read_range
+from ...kafka.interface import Batch, Cluster, Topic
+from ...kafka.ranges import read_range
 
 
 def last_records(batch: Batch) -> dict[str, str]:

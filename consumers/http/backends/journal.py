@@ -9,7 +9,7 @@ import msgspec
 from streamnb.errors import ModelFileError
 from streamnb.storage.container import write_atomically
 
-from ..records import Example
+from ...records import Example
 
 _decode = msgspec.json.Decoder(list[Example]).decode
 

@@ -9,10 +9,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..kafka.errors import BrokerError
-from ..kafka.interface import Batch, Cluster, Member, Offsets, Topic
-from ..records import Rejection
-from .dead_letters import DeadLetters
+from ...kafka.errors import BrokerError
+from ...kafka.interface import Batch, Cluster, Member, Offsets, Topic
+from ...records import Rejection
+from ..dead_letters import DeadLetters
 
 _MAX_HELD_BYTES = 32 << 20
 _RECORD_BYTES = 200  # Roughly what Python needs to hold a record, beside its value.

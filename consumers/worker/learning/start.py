@@ -9,9 +9,9 @@ from streamnb.models.base import Model
 from streamnb.storage.checkpoint import write_file
 from streamnb.storage.folder import StateFolder, read_checkpoint
 
-from ..kafka.interface import Cluster, Topic
+from ...kafka.interface import Cluster, Topic
+from ..settings import WorkerSettings
 from .lineage import Stream, begin, plain_fields, resume
-from .settings import WorkerSettings
 
 log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from ..kafka.errors import BrokerError, GroupMovedError, UnreachableError
-from ..kafka.interface import Batch, Cluster, Headers, Offsets, Transactor
-from .membership import Membership
+from ...kafka.errors import BrokerError, GroupMovedError, UnreachableError
+from ...kafka.interface import Batch, Cluster, Headers, Offsets, Transactor
+from ..membership import Membership
 
 log = logging.getLogger(__name__)
 

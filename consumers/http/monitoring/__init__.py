@@ -1,0 +1,1 @@
+"""What Prometheus and the page are shown."""

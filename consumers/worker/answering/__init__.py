@@ -1,0 +1,1 @@
+"""The unlabeled topic into predictions, routes and questions for review."""

@@ -1,0 +1,1 @@
+"""The two commit orders, which tie input offsets to their output."""

@@ -1,0 +1,1 @@
+"""The labeled topic into the model, and the model into checkpoints."""
