@@ -2,19 +2,19 @@
 
 import logging
 import threading
-import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 import msgspec
 
 from ...kafka.errors import BrokerError
-from ...kafka.interface import Cluster, Member, Offsets, Producer, Topic
+from ...kafka.interface import Cluster, Offsets, Producer, Topic
 from ...kafka.positions import parse_offsets
 from ...kafka.topics import FORMAT_HEADER
 from ...pipeline.predicting import Extras
 from ...records import Example, Rejection, as_string
 from ...worker.loop import Worker
+from ...worker.membership import last_commits
 from ...worker.settings import WorkerSettings
 from ..access import RefusalError
 from ..server import serving
@@ -59,32 +59,21 @@ class _Labeler:
             self._producer = None
 
 
-def _watch_lag(
-    service: Service, cluster: Cluster, settings: WorkerSettings, stopping: threading.Event
-) -> None:
+def _lag(cluster: Cluster, settings: WorkerSettings, version: str) -> dict[tuple[str, str], int]:
     def behind(topic: Topic, offsets: Offsets) -> int:
         starts, ends = cluster.start_offsets(topic), cluster.end_offsets(topic)
         return sum(max(0, ends[p] - max(offsets.get(p, 0), starts[p])) for p in topic.partitions)
 
-    group: Member | None = None  # It never joins, and only reads the group's offsets.
-    with ExitStack() as opened:
-        while not stopping.wait(LAG_SECONDS if group else LAG_SECONDS / 4):
-            if service.live.model is None:
-                continue
-            lag = {}
-            try:
-                name = f"streamnb-lag-{uuid.uuid4().hex}"
-                group = group or opened.enter_context(
-                    closing(cluster.member(settings.unlabeled, settings.group_id, name))
-                )
-                if topic := cluster.topic(settings.labeled):
-                    learned = parse_offsets(service.live.version.partition("@")[2])
-                    lag["labeled", topic.name] = behind(topic, learned)
-                if topic := cluster.topic(settings.unlabeled):
-                    lag["unlabeled", topic.name] = behind(topic, group.committed(topic.partitions))
-            except BrokerError as error:
-                log.debug("The lag is unknown: %s", error)
-            service.lag = lag
+    lag = {}
+    try:
+        if topic := cluster.topic(settings.labeled):
+            lag["labeled", topic.name] = behind(topic, parse_offsets(version.partition("@")[2]))
+        if topic := cluster.topic(settings.unlabeled):
+            committed = last_commits(cluster, topic, settings.group_id)
+            lag["unlabeled", topic.name] = behind(topic, committed)
+    except BrokerError as error:
+        log.debug("The lag is unknown: %s", error)
+    return lag
 
 
 @contextmanager
@@ -101,7 +90,9 @@ def serving_worker(
     def watch() -> None:
         # Closed here, as a question to a broker that is away may outlast the stop.
         with closing(own), closing(labeler):
-            _watch_lag(service, own, settings, stopping)
+            while not stopping.wait(LAG_SECONDS):
+                if worker.live.version:
+                    service.lag = _lag(own, settings, worker.live.version)
 
     thread = threading.Thread(target=watch, name="lag", daemon=True)
     thread.start()

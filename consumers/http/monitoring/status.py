@@ -19,6 +19,7 @@ class Status:
         self._numbers = itertools.count(1)
         self._samples: deque[dict[str, Any]] = deque(maxlen=_SAMPLES)
         self._started = time.time()
+        self._described: tuple[str, dict[str, Any]] = "", {}
 
     def sample(self) -> None:
         service = self._service
@@ -36,9 +37,8 @@ class Status:
 
     def report(self, after: int) -> dict[str, Any]:
         """With the samples whose numbers are above `after`."""
-        service = self._service
-        model, saved = service.live.model, service.checkpoint_time
-        report = {
+        service, saved = self._service, self._service.checkpoint_time
+        return {
             "started": self._started,
             "stuck": service.is_stuck,
             "ready": service.is_ready(),
@@ -48,12 +48,18 @@ class Status:
             "drift_alarms": service.counts.drift_alarms,
             "checkpoint_age": saved and time.time() - saved,
             "samples": [sample for sample in self._samples.copy() if sample["number"] > after],
+            **self._model(),
         }
-        if model is not None:
-            report["model"] = {
+
+    def _model(self) -> dict[str, Any]:
+        """Kept for each version, as asking a model for its classes holds up its predictions."""
+        version, model = self._service.live.version, self._service.live.model
+        if model is not None and version != self._described[0]:
+            facts = {
                 "ready": model.ready,
                 "classes": model.settings["labels"] or list(map(class_name, model.classes)),
                 "memory": model.memory_used,
                 "ceiling": model.settings["memory"],
             }
-        return report
+            self._described = version, {"model": facts}
+        return self._described[1]

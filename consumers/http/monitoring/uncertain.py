@@ -19,6 +19,7 @@ CAPACITY = 30
 MAX_MARGIN = 0.8  # Between the two likeliest classes: 90% against 10% is sure enough.
 # A message gives way to a surer one that came this much later, for each unit of margin.
 _AGEING_SECONDS = 600
+SEARCHED_PER_SECOND = 10_000  # Beyond this many messages, a sample fills the list as well.
 _MAX_BYTES = 256 << 10
 _EXCERPT_CHARACTERS = 400
 
@@ -40,13 +41,15 @@ class Uncertain:
         self._entries: dict[str, _Entry] = {}  # By rank. Replaced whole, so readers need no lock.
         self._bar = np.inf  # The rank to beat.
         # Taking a message costs far more than predicting it did, so a listful a second.
-        self._allowance = Allowance(CAPACITY)
+        self._takes = Allowance(CAPACITY)
+        self._searches = Allowance(SEARCHED_PER_SECOND)
 
     def offer(
         self, records: Sequence[Record], origins: Sequence[str], scores: Scores, ready: bool
     ) -> None:
-        if not (allowance := self._allowance.left()):
+        if self._searches.left() < len(records) or not (takes := self._takes.left()):
             return
+        self._searches.spend(len(records))
         chances, age = scores.probabilities, time.monotonic() / _AGEING_SECONDS
         margins = np.zeros(len(records))
         if ready and chances.shape[1] == 2:
@@ -58,8 +61,8 @@ class Uncertain:
         rows = np.flatnonzero(margins < min(MAX_MARGIN, self._bar + age - 0.05))
         if not len(rows):
             return
-        rows, new = rows[np.argsort(margins[rows], kind="stable")[:allowance]], {}
-        self._allowance.spend(len(rows))
+        rows, new = rows[np.argsort(margins[rows], kind="stable")[:takes]], {}
+        self._takes.spend(len(rows))
         for row in rows.tolist():
             record = records[row]
             if record.id is None:
