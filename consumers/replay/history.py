@@ -1,6 +1,6 @@
 """Which labels a replay must learn, and the latest saved model that it can go on from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ class Start(NamedTuple):
     model: Model
     leg: int
     offsets: Offsets
+    last: Mapping[str, str] = {}
+    """The fingerprints of its last records, if it is in the final leg."""
 
 
 def goal_of(cluster: Cluster, topic: Topic, history: Stream, settings: ReplaySettings) -> Stream:
@@ -51,7 +53,8 @@ def start_for(goal: Stream, base: Path, newest: Checkpoint) -> Start:
     for saved in _saved_models(base, newest):
         stream = Stream.from_checkpoint(saved.stream) if saved.stream else None
         if stream and _leads_to(stream, goal):
-            return Start(saved.model, len(stream.legs) - 1, parse_offsets(stream.position))
+            last = stream.last if stream.legs == goal.legs else {}
+            return Start(saved.model, len(stream.legs) - 1, parse_offsets(stream.position), last)
         if (not stream or stream.origin != goal.origin) and saved.model.digest() == goal.origin:
             return Start(saved.model, 0, parse_offsets(goal.legs[0].start))
     if (empty := newest.model.clone()).digest() == goal.origin:

@@ -70,8 +70,7 @@ def rebuild(
 
 def _learn(cluster: Cluster, topic: Topic, group: str, start: Start, goal: Stream) -> Stream:
     progress, learned, bad, first_bad = Progress("Replaying labels"), 0, 0, ""
-    last: dict[str, str] = {}
-    to = parse_offsets(goal.position)
+    last, to = dict(start.last), parse_offsets(goal.position)
     ends = [*(parse_offsets(leg.previous_end) for leg in goal.legs[1:]), to]
     for number, leg in list(enumerate(goal.legs))[start.leg :]:
         offsets = start.offsets if number == start.leg else parse_offsets(leg.start)
