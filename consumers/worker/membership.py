@@ -59,7 +59,7 @@ class Membership:
         try:
             return self._member.poll(timeout)
         except FencedError as error:
-            self._rejoin(error)
+            self.rejoin(error)
             return Batch(self._topic)
 
     def positions(self) -> Offsets:
@@ -72,8 +72,15 @@ class Membership:
         try:
             return self._member.commit(offsets, others)
         except FencedError as error:
-            self._rejoin(error)
+            self.rejoin(error)
             return False
+
+    def rejoin(self, error: BrokerError) -> None:
+        log.warning("Joining again under a new name, because %s", error)
+        self.name, self._past_rebalances = self._new_name(), self.rebalances + 1
+        fenced, self._member = self._member, self._open(self.name)
+        fenced.close()
+        self._member.join()
 
     def close(self) -> None:
         self._member.close()
@@ -82,13 +89,6 @@ class Membership:
         name = f"streamnb-{uuid.uuid4().hex}"
         self._name_file.write_text(name)
         return name
-
-    def _rejoin(self, error: FencedError) -> None:
-        log.warning("Joining again under a new name, because %s", error)
-        self.name, self._past_rebalances = self._new_name(), self.rebalances + 1
-        fenced, self._member = self._member, self._open(self.name)
-        fenced.close()
-        self._member.join()
 
 
 def last_commits(cluster: Cluster, topic: Topic, group: str) -> Offsets:

@@ -32,12 +32,13 @@ class ExactlyOnce:
         self._pending = self._must_rewind = False
         self._read: set[int] = set()  # The partitions that the open transaction answers.
         self._failures = 0
+        self._was_refused = False  # By the group, since the last rebalance.
         self._committed: Mapping[str, Offsets] = {}
 
     def poll(self, timeout: float) -> Batch:
         batch = self._member.poll(timeout)
         if self._member.rebalances != self._rebalances:
-            self._rebalances = self._member.rebalances
+            self._rebalances, self._was_refused = self._member.rebalances, False
             # The batch may date from before the rebalance, or after.
             self._must_rewind |= bool(batch)
             if self._pending:
@@ -45,6 +46,8 @@ class ExactlyOnce:
         if not self._must_rewind:
             self._read.update(batch.partitions)
             return batch
+        if self._member.joining:  # Opening a transactor now could make the join start over.
+            return Batch(self._topic)
         try:
             self._transactor = self._transactor or self._cluster.transactor(self._member.name)
             self._must_rewind = self._member.joining or not self._member.rewind()
@@ -115,3 +118,7 @@ class ExactlyOnce:
                 "if batches are slow, raise -X transaction.timeout.ms"
             ) from error
         log.warning("A transaction failed, so its messages are read again: %s", error)
+        if isinstance(error, GroupMovedError):
+            if self._was_refused:  # So it is fenced, which kafka-python's polls never say.
+                self._member.rejoin(error)
+            self._was_refused = True

@@ -89,7 +89,8 @@ def test_a_rebalance_in_mid_transaction_repeats_nothing(rig, monkeypatch):
     with rig.running(exactly_once=True) as (first, until):
         until(lambda: first.counts.predictions == 20)
         with rig.running(exactly_once=True, state=rig.folder / "other") as (second, _):
-            until(lambda: (first.counts.predictions, second.counts.predictions) == (30, 10))
+            # More if kafka-python starts its join over, which is a second rebalance.
+            until(lambda: first.counts.predictions >= 30 and second.counts.predictions >= 10)
     monkeypatch.undo()
     assert rig.catch_up("--exactly-once") == 0
     wait_until(lambda: len(ids(rig)) == 20)
