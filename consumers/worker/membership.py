@@ -14,6 +14,16 @@ from ..kafka.positions import Position, format_offsets, resolve
 log = logging.getLogger(__name__)
 
 
+def saved_name(file: Path) -> str | None:
+    saved = file.read_text("latin-1") if file.exists() else ""
+    return saved if re.fullmatch(r"streamnb-[0-9a-f]{32}", saved) else None
+
+
+def new_name(file: Path) -> str:
+    file.write_text(name := f"streamnb-{uuid.uuid4().hex}")
+    return name
+
+
 class Membership:
     """A group member whose name outlives a crash, so a restart need not wait for the old session.
 
@@ -28,10 +38,9 @@ class Membership:
         self._open = partial(cluster.member, topic, group, note=lineage)
         self._past_rebalances = 0
         self._topic = topic
+        self.state = state
         self._name_file = state / "member-name"
-        saved = self._name_file.read_text("latin-1") if self._name_file.exists() else ""
-        is_sound = re.fullmatch(r"streamnb-[0-9a-f]{32}", saved)
-        self.name = saved if is_sound else self._new_name()
+        self.name = saved_name(self._name_file) or new_name(self._name_file)
         self._member = self._open(self.name)
 
     @property
@@ -77,18 +86,13 @@ class Membership:
 
     def rejoin(self, error: BrokerError) -> None:
         log.warning("Joining again under a new name, because %s", error)
-        self.name, self._past_rebalances = self._new_name(), self.rebalances + 1
+        self.name, self._past_rebalances = new_name(self._name_file), self.rebalances + 1
         fenced, self._member = self._member, self._open(self.name)
         fenced.close()
         self._member.join()
 
     def close(self) -> None:
         self._member.close()
-
-    def _new_name(self) -> str:
-        name = f"streamnb-{uuid.uuid4().hex}"
-        self._name_file.write_text(name)
-        return name
 
 
 def last_commits(cluster: Cluster, topic: Topic, group: str) -> Offsets:

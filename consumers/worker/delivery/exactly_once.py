@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ...kafka.errors import BrokerError, GroupMovedError, UnreachableError
 from ...kafka.interface import Batch, Cluster, Headers, Offsets, Transactor
-from ..membership import Membership
+from ..membership import Membership, new_name, saved_name
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,11 @@ class ExactlyOnce:
         self._member = member
         self._topic = topic
         # At once, so that a transaction left open by a crash stops holding up its readers.
-        self._transactor: Transactor | None = cluster.transactor(member.name)
+        if earlier := saved_name(id_file := member.state / "transactional-id"):
+            cluster.transactor(earlier).close()
+        # New for each run, or a folder and its copy would keep ending each other's transactions.
+        self._id = new_name(id_file)
+        self._transactor: Transactor | None = cluster.transactor(self._id)
         self._rebalances = member.rebalances
         self._pending = self._must_rewind = False
         self._read: set[int] = set()  # The partitions that the open transaction answers.
@@ -49,7 +53,7 @@ class ExactlyOnce:
         if self._member.joining:  # Opening a transactor now could make the join start over.
             return Batch(self._topic)
         try:
-            self._transactor = self._transactor or self._cluster.transactor(self._member.name)
+            self._transactor = self._transactor or self._cluster.transactor(self._id)
             self._must_rewind = self._member.joining or not self._member.rewind()
         except UnreachableError as error:
             log.warning("Still trying: %s", error)
