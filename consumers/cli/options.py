@@ -1,8 +1,7 @@
-"""Options that commands share, and their other sources: variables and the config file."""
+"""Options that commands share. Each can also come from a variable, or the config file."""
 
 import functools
-import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +9,14 @@ import click
 
 from streamnb.errors import SettingsError
 
-from ..records import KEY_PATH, Fields, as_string
+from ..records import KEY_PATH, Fields
+from .config import as_typed, read_config
 
 if TYPE_CHECKING:
     from streamnb.decisions import LossTable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-TOPIC_TABLES = ("labeled", "unlabeled", "feedback")
-
-_REPEATABLE_FIELDS = ("text_field", "feature_field", "label_map")
-_FIELD_OPTIONS = (*_REPEATABLE_FIELDS, "label_field", "id_field", "value_format")
-_WITH_COMMAS = ("bootstrap", "ngrams", "char_ngrams")
 _VALUE_FORMATS = ("json", "text", "mail")
 
 
@@ -40,69 +35,6 @@ class Spaced(click.types.StringParamType):
 
 def together(*decorators: Decorator) -> Decorator:
     return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
-
-
-def _configurable(command: click.Command) -> dict[str, click.Parameter]:
-    """What has no variable, such as the text to predict, is for one call and not for a file."""
-    settable = (p for p in command.params if p.envvar and p.expose_value)
-    return {max(p.opts, key=len).lstrip("-").replace("-", "_"): p for p in settable}
-
-
-def _read_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
-    if path is None:
-        return
-    try:
-        config = _underscored(tomllib.loads(path.read_text("utf-8-sig")))
-    except ValueError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}") from None
-    context.meta["losses"] = config.pop("losses", None)
-    for name in TOPIC_TABLES:
-        if isinstance(config.get(name), dict):
-            table = context.meta[name] = _underscored(config.pop(name))
-            config |= {name: table.pop("topic")} if "topic" in table else {}
-            _refuse_unknown(table, _FIELD_OPTIONS, f"[{name}] of {path}")
-    group = context.find_root().command
-    commands = group.commands.values() if isinstance(group, click.Group) else [group]
-    _refuse_unknown(config, [key for c in commands for key in _configurable(c)], str(path))
-    context.default_map = {
-        str(parameter.name): (_as_list if parameter.multiple else _as_text)(config[key], key)
-        for key, parameter in _configurable(context.command).items()
-        if key in config
-    }
-
-
-def _underscored(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in table.items()}
-
-
-def _refuse_unknown(table: dict[str, Any], known: Iterable[str], where: str) -> None:
-    if unknown := sorted(table.keys() - set(known)):
-        raise SettingsError(f"{where} sets {unknown[0]!r}, which is no option; check its spelling")
-
-
-def _as_text(value: Any, key: str) -> str:
-    """A value of the config file as it would be typed, so that it meets the same checks."""
-    if isinstance(value, list) and key in _WITH_COMMAS:
-        return ",".join(_as_list(value, key))
-    if isinstance(value, dict | list):
-        raise SettingsError(f"the config file gives {key} a list or a table; give it one value")
-    return as_string(value)
-
-
-def _as_list(value: Any, key: str) -> list[str]:
-    """A repeatable option may be one value, a list, or a table that stands for NAME=VALUE."""
-    if isinstance(value, dict):
-        return [f"{name}={_as_text(item, key)}" for name, item in _dotted(value)]
-    return [_as_text(item, key) for item in (value if isinstance(value, list) else [value])]
-
-
-def _dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """TOML reads a name such as linger.ms as a table within a table."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
 
 
 def pairs(values: Iterable[str], flag: str) -> dict[str, str]:
@@ -131,7 +63,7 @@ def fields_from(options: dict[str, Any], topic: str) -> Fields:
     for name, value in context.meta.get(topic, {}).items():
         source = context.get_parameter_source(name)
         if source is None or source.name.startswith("DEFAULT"):
-            chosen[name] = (_as_list if name in _REPEATABLE_FIELDS else _as_text)(value, name)
+            chosen[name] = as_typed(value, name)
     features = [f if "=" in f else f"{f}={f}" for f in chosen["feature_field"]]
     labeled = topic != "unlabeled"
     return Fields(
@@ -162,7 +94,7 @@ config_option = option(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     is_eager=True,
     expose_value=False,
-    callback=_read_config,
+    callback=read_config,
     help="A TOML file of options.",
 )
 state_option = option(
