@@ -1,6 +1,6 @@
 import gc
-import queue
-from contextlib import suppress
+import threading
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from .model_options import model_options, open_model
 from .options import checkpoint_option, config_option, losses_from_config, option, state_option
 from .signals import on_signal
 
-_TURN_SECONDS = 0.5
+_TURN_SECONDS = 0.25
 
 
 @click.command()
@@ -38,15 +38,12 @@ def serve(state: Path, read_only: bool, checkpoint_every: float, **options: Any)
     extras = Extras(losses_from_config(), options["explain"])
     opening = open_folder(state, partial(open_model, options), checkpoint_every, read_only)
     with opening as (service, keeper):
-        # Unlike an event's `set`, this queue's `put` is safe in a signal handler.
-        stop: queue.SimpleQueue[bool] = queue.SimpleQueue()
         warm_up(service.model)
         gc.freeze()
         service.live.turn()
-        with on_signal(partial(stop.put, True)), serving(service, settings, extras):
-            while True:
-                with suppress(queue.Empty):
-                    stop.get(timeout=_TURN_SECONDS)
-                    return
+        stopping = threading.Event()  # Never waited on, as `set` in a signal could then deadlock.
+        with on_signal(stopping.set), serving(service, settings, extras):
+            while not stopping.is_set():
                 keeper.keep_house()
                 service.live.turn()
+                time.sleep(_TURN_SECONDS)

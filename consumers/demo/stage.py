@@ -1,10 +1,11 @@
-"""The demo's topics and worker, with calls that wait for what the worker does."""
+"""The demo's messages, topics and worker, with calls that wait for what the worker does."""
 
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +23,18 @@ OpenCluster = Callable[[], AbstractContextManager[Cluster]]
 
 _PATIENCE_SECONDS = 300  # The first run compiles kernels, on a machine that may be slow.
 _POLL_SECONDS = 0.02
+
+
+class Message(msgspec.Struct):
+    id: str
+    text: str
+    label: str
+
+
+def bundled_messages() -> list[Message]:
+    """Invented English and Chinese messages, model-written and model-labelled."""
+    lines = files(__package__).joinpath("messages.jsonl").read_bytes()
+    return msgspec.json.Decoder(Message).decode_lines(lines)
 
 
 class Stage:
@@ -69,6 +82,13 @@ class Stage:
             finally:
                 worker.stop()
             self._running.result()
+
+    def teach(self, messages: Sequence[Message]) -> None:
+        self.send(self.settings.labeled, list(map(msgspec.json.encode, messages)))
+
+    def ask(self, messages: Sequence[Message]) -> None:
+        values = [msgspec.json.encode({"id": each.id, "text": each.text}) for each in messages]
+        self.send(self.settings.unlabeled, values)
 
     def send(self, topic: str, values: Sequence[bytes]) -> None:
         self._producer.send(topic, [None] * len(values), values)

@@ -2,12 +2,11 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from importlib.resources import files
 from typing import Any
 
 import msgspec
 
-from .stage import Stage
+from .stage import Message, Stage, bundled_messages
 
 HELD_OUT = 40
 LATE_LABELS = 20
@@ -17,57 +16,38 @@ BAD_RECORD = b'{"id": "cut-short", "text": "See you at'
 _TEXT_COLUMNS = 52
 
 
-class Message(msgspec.Struct):
-    id: str
-    text: str
-    label: str
-
-
-def bundled_messages() -> list[Message]:
-    """Invented English and Chinese messages, model-written and model-labelled."""
-    lines = files(__package__).joinpath("messages.jsonl").read_bytes()
-    return msgspec.json.Decoder(Message).decode_lines(lines)
-
-
 def tell(stage: Stage, say: Callable[[str], None]) -> None:
     messages, topics = bundled_messages(), stage.settings
     labeled, held_out = messages[:-HELD_OUT], messages[-HELD_OUT:]
     early, late, probe = labeled[:-LATE_LABELS], labeled[-LATE_LABELS:], held_out[0]
     say(f"Its {len(messages)} English and Chinese messages are invented and model-labelled.")
 
-    def teach(batch: Sequence[Message]) -> None:
-        stage.send(topics.labeled, list(map(msgspec.json.encode, batch)))
-
-    def ask(batch: Sequence[Message]) -> None:
-        values = [msgspec.json.encode({"id": each.id, "text": each.text}) for each in batch]
-        stage.send(topics.unlabeled, values)
-
     say("\n1. Start. A worker with no labels says so, and does not guess.")
     with stage.worker() as worker:
-        ask([probe])
+        stage.ask([probe])
         say(_answer(probe, *stage.read(topics.output, 1)))
 
         say(f"\n2. Learn. {len(early)} labels go to the labeled topic, such as:")
         say(f"   {msgspec.json.encode(min(early, key=lambda each: _width(each.text))).decode()}")
-        teach(early)
+        stage.teach(early)
         stage.wait_until(lambda: worker.counts.labels >= len(early))
         say(f"   The running worker learned {worker.counts.labels}.")
 
         say(f"\n3. Filter. {len(held_out)} messages that it has not learned go in without labels.")
-        ask(held_out)
+        stage.ask(held_out)
         say(_score_table(held_out, stage.read(topics.output, len(held_out))))
 
         say("\n4. A bad record becomes a dead letter, and the stream goes on.")
         stage.send(topics.unlabeled, [BAD_RECORD])
-        ask([probe])
+        stage.ask([probe])
         [letter] = stage.read(topics.dead_letter_topic, 1)
         say(f"   {letter['payload']}\n   -> dead letter: {letter['reason']}")
         say(_answer(probe, *stage.read(topics.output, 1)))
 
     say("\n5. Stop. The worker saves its model and its offsets in one checkpoint.")
     say(f"   While it is down, {len(late)} more labels and a message arrive.")
-    teach(late)
-    ask([probe])
+    stage.teach(late)
+    stage.ask([probe])
 
     say("\n6. Resume. A new worker opens the checkpoint.")
     with stage.worker() as worker:

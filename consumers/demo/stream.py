@@ -1,15 +1,11 @@
 """A stream that keeps flowing, to watch on the page."""
 
-import itertools
 import random
 import time
 from collections.abc import Callable
 
-import msgspec
-
 from ..http.settings import HttpSettings
-from .stage import Stage
-from .story import bundled_messages
+from .stage import Stage, bundled_messages
 
 FIRST_LABELS = 40
 MINUTES = 60  # The stand-in for Kafka keeps every record in memory.
@@ -20,17 +16,14 @@ _TICKS_PER_LABEL = 16
 
 def flow(stage: Stage, http: HttpSettings, say: Callable[[str], None]) -> None:
     """Few labels at first, so that there are uncertain messages to label."""
-    messages, topics, chance = bundled_messages(), stage.settings, random.Random(0)
-    labels = map(msgspec.json.encode, messages)
-    stage.send(topics.labeled, list(itertools.islice(labels, FIRST_LABELS)))
+    messages, chance = bundled_messages(), random.Random(0)
+    stage.teach(messages[:FIRST_LABELS])
     with stage.worker(http):
         say(f"It repeats {len(messages)} invented messages for {MINUTES} minutes, or until Ctrl-C.")
         say(f"\nOpen {stage.url}")
         for tick in range(round(MINUTES * 60 / _TICK_SECONDS)):
-            batch = chance.sample(messages, chance.randint(1, 5))
-            values = [msgspec.json.encode({"id": each.id, "text": each.text}) for each in batch]
-            stage.send(topics.unlabeled, values)
+            stage.ask(chance.sample(messages, chance.randint(1, 5)))
             if tick % _TICKS_PER_LABEL == 0:
-                stage.send(topics.labeled, list(itertools.islice(labels, 1)))
+                stage.teach(messages[FIRST_LABELS + tick // _TICKS_PER_LABEL :][:1])
             stage.raise_failure()
             time.sleep(_TICK_SECONDS)

@@ -4,6 +4,7 @@ import base64
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import msgspec
 
@@ -29,12 +30,12 @@ KINDS = {
 _KIND = re.compile("|".join(f"(?P<{kind}>{start})" for kind, start in KINDS.items()))
 
 
+@dataclass
 class DeadLetters:
-    def __init__(self, producer: Producer, topic: str, max_bytes: int, counts: Counts) -> None:
-        self._producer = producer
-        self._topic = topic
-        self._max_bytes = max_bytes
-        self._counts = counts
+    producer: Producer
+    topic: str
+    max_bytes: int
+    counts: Counts
 
     def send(self, batch: Batch, rejected: Sequence[tuple[int, str]]) -> None:
         """Queue a letter for each row and reason, under its origin, which repeats share."""
@@ -43,18 +44,18 @@ class DeadLetters:
         rejected = sorted(rejected)
         origins = batch.origins([row for row, _ in rejected])
         letters = [
-            compose(reason, origin, batch.values[row] or b"", self._max_bytes - len(origin))
+            compose(reason, origin, batch.values[row] or b"", self.max_bytes - len(origin))
             for (row, reason), origin in zip(rejected, origins, strict=True)
         ]
-        self._producer.send(self._topic, list(map(str.encode, origins)), letters, [FORMAT_HEADER])
-        if not self._counts.dead_letters:
+        self.producer.send(self.topic, list(map(str.encode, origins)), letters, [FORMAT_HEADER])
+        if not self.counts.dead_letters:
             first = f"{origins[0]}: {rejected[0][1]}"
-            log.warning("Bad records go to %s. The first is %.300s", self._topic, first)
-        self._counts.dead_letters += len(letters)
-        self._counts.dead_letter_kinds.update(_kind_of(reason) for _, reason in rejected)
+            log.warning("Bad records go to %s. The first is %.300s", self.topic, first)
+        self.counts.dead_letters += len(letters)
+        self.counts.dead_letter_kinds.update(_kind_of(reason) for _, reason in rejected)
 
     def flush(self) -> None:
-        self._producer.flush()
+        self.producer.flush()
 
 
 def compose(reason: str, origin: str, payload: bytes, max_bytes: int) -> bytes:

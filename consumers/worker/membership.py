@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..kafka.errors import BrokerError, FencedError, UnreachableError
 from ..kafka.interface import Batch, Cluster, Member, Offsets, Topic
@@ -43,26 +44,13 @@ class Membership:
         self.name = saved_name(self._name_file) or new_name(self._name_file)
         self._member = self._open(self.name)
 
-    @property
-    def joining(self) -> bool:
-        return self._member.joining
-
-    @property
-    def partitions(self) -> set[int]:
-        return self._member.partitions
+    def __getattr__(self, name: str) -> Any:
+        """The rest of a Member is the present one's."""
+        return getattr(self._member, name)
 
     @property
     def rebalances(self) -> int:
         return self._past_rebalances + self._member.rebalances
-
-    def ticket(self) -> object:
-        return self._member.ticket()
-
-    def rewind(self) -> bool:
-        return self._member.rewind()
-
-    def join(self) -> None:
-        self._member.join()
 
     def poll(self, timeout: float) -> Batch:
         try:
@@ -70,12 +58,6 @@ class Membership:
         except FencedError as error:
             self.rejoin(error)
             return Batch(self._topic)
-
-    def positions(self) -> Offsets:
-        return self._member.positions()
-
-    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
-        return self._member.committed(partitions, topic)
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         try:

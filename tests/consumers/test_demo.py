@@ -10,7 +10,7 @@ import pytest
 
 import streamnb
 from streamnb.consumers.cli import main
-from streamnb.consumers.demo.story import bundled_messages
+from streamnb.consumers.demo.stage import bundled_messages
 from streamnb.consumers.worker.learning.learner import Learner
 from streamnb.errors import ModelFileError
 

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamnb.consumers.demo.story import bundled_messages
+from streamnb.consumers.demo.stage import bundled_messages
 from streamnb.consumers.http.backends.topics import serving_worker
 from streamnb.consumers.http.settings import HttpSettings
 from streamnb.consumers.worker.loop import Worker

@@ -9,12 +9,11 @@ from contextlib import contextmanager
 import pytest
 
 from streamnb.consumers.cli import main
-from streamnb.consumers.kafka.memory import MemoryCluster
+from streamnb.consumers.kafka.memory import MemoryCluster, _Consumer
 from streamnb.consumers.records import Fields
 from streamnb.consumers.worker.first_records import NoValidRecordsError
 from streamnb.consumers.worker.learning.lineage import LabelsLostError
 from streamnb.consumers.worker.loop import Worker
-from streamnb.consumers.worker.membership import Membership
 from streamnb.consumers.worker.settings import WorkerSettings
 from streamnb.consumers.worker.timer import Timer
 from streamnb.storage import container
@@ -207,9 +206,9 @@ def test_a_worker_joins_its_group_only_once_it_has_caught_up(bench, monkeypatch)
     """So no catch-up, however long, can outlast the poll interval."""
     bench.write("labels", examples(1) * 20_000)
     worker, learned = bench.worker(until_caught_up=True), []
-    join = Membership.join
+    join = _Consumer.join
     monkeypatch.setattr(
-        Membership, "join", lambda self: (learned.append(worker.counts.labels), join(self))
+        _Consumer, "join", lambda self: (learned.append(worker.counts.labels), join(self))
     )
     worker.run()
     assert learned == [20_000]
