@@ -8,7 +8,7 @@ import numpy as np
 
 from streamnb.errors import ModelFileError, ModelFullError, SettingsError
 from streamnb.features.buffers import COUNTED
-from streamnb.features.extraction import Features, widest
+from streamnb.features.extraction import Features
 from streamnb.features.reader import Reader
 from streamnb.features.words import Tokenizer, Words
 from streamnb.jit import Array, at, kernel
@@ -16,8 +16,9 @@ from streamnb.models.sparse import SparseModel
 from streamnb.settings import DEFAULT_MEMORY, at_least_zero, names, size_range
 from streamnb.statistics import counts, walks
 from streamnb.statistics.classes import Label
+from streamnb.statistics.index import find_all, new_found
+from streamnb.statistics.layout import Rows
 from streamnb.statistics.maths import ALMOST_ZERO, quick_log
-from streamnb.statistics.rows import Rows, find_all
 
 # How a count becomes evidence. Each formula is zero for a count of zero, so that scoring
 # visits only the classes that a feature has met.
@@ -38,15 +39,14 @@ class Terms(NamedTuple):
 def _score_counts(
     rows: Rows, terms: Terms, fixed: bool, features: Features, out: Array, known: Array
 ) -> None:
-    found = np.empty(widest(features.ends), np.int64)
+    found = new_found(features)
     alpha, log_alpha = terms.alpha, quick_log(terms.alpha)
     for number in range(len(out)):
-        scores, start = out[number], features.ends[number]
-        message = features.keys[start : features.ends[number + 1]]
-        find_all(rows, message, found)
+        scores, start, stop = out[number], features.ends[number], features.ends[number + 1]
+        find_all(rows, features.keys, start, stop, found)
         amount = shared = 0.0
-        for feature in range(len(message)):
-            row, value = found[at(feature)], features.values[at(start + feature)]
+        for feature in range(stop - start):
+            row, value = found.rows[at(feature)], features.values[at(start + feature)]
             if value <= 0 or not (fixed or counts.in_vocabulary(rows, row)):
                 continue
             amount += value

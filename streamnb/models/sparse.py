@@ -15,7 +15,7 @@ from streamnb.settings import half_life_labels
 from streamnb.statistics import counts, walks
 from streamnb.statistics.classes import LABELS, MASS, WEIGHT, remove_label
 from streamnb.statistics.forgetting import EPOCH_HALF_LIVES, EPOCH_OVER, gain_at
-from streamnb.statistics.rows import CLOCK, EPOCH
+from streamnb.statistics.layout import CLOCK, EPOCH
 from streamnb.statistics.table import Table
 
 _FADED_SHARE = 2**-10  # Of a typical label's weight.

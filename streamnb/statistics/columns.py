@@ -3,8 +3,10 @@
 import numpy as np
 
 from streamnb.errors import DamagedFileError
-from streamnb.jit import Array, kernel
-from streamnb.statistics.rows import UNKNOWN, Rows, find, find_all, make_room
+from streamnb.jit import Array, kernel, signed
+from streamnb.statistics.index import Found, find, find_all
+from streamnb.statistics.layout import UNKNOWN, Rows
+from streamnb.statistics.rows import make_room
 from streamnb.statistics.table import Table
 from streamnb.storage.container import Section
 
@@ -14,11 +16,9 @@ _INDEX_BYTES = 51  # For each feature: its key, and two cells of the table that 
 # The table's rows here all take two cells and never move, so a row's place gives its number.
 @kernel
 def _numbers(rows: Rows, keys: Array) -> Array:
-    found = np.empty(len(keys), np.int64)
-    find_all(rows, keys, found)
-    for position in range(len(found)):
-        found[position] = (found[position] - 1) >> 1
-    return found
+    found = Found(np.empty(len(keys), np.int64), np.empty(len(keys), np.int32))
+    find_all(rows, keys, signed(0), len(keys), found)
+    return (found.rows - 1) >> 1
 
 
 @kernel

@@ -2,22 +2,13 @@
 
 import numpy as np
 
-from streamnb.features.extraction import Features, widest
+from streamnb.features.extraction import Features
 from streamnb.jit import Array, at, inline, kernel
 from streamnb.statistics.classes import add_label
 from streamnb.statistics.forgetting import EPOCH_OVER, epoch_is_over, gain, tick
-from streamnb.statistics.rows import (
-    UNKNOWN,
-    Rows,
-    affordable,
-    cell_of,
-    claim,
-    find,
-    find_all,
-    has_room,
-    make_room,
-    subtract,
-)
+from streamnb.statistics.index import find, find_all, new_found
+from streamnb.statistics.layout import UNKNOWN, Rows
+from streamnb.statistics.rows import affordable, cell_of, claim, has_room, make_room, subtract
 from streamnb.statistics.walks import following
 
 # In a table of plain counts, a row's energy is how often the feature was given as zero, or
@@ -40,23 +31,23 @@ def add_messages(
 ) -> tuple[int, int, int]:
     """Count from message `first` on. Returns where it stopped, the cells that it lacks, and the
     growth of the vocabulary."""
-    found = np.empty(widest(features.ends), np.int64)
+    found = new_found(features)
     new = 0
     for number in range(first, len(labels)):
-        label, weight, start = labels[number], weights[number], features.ends[number]
-        message = features.keys[start : features.ends[number + 1]]
+        label, weight = labels[number], weights[number]
+        start, stop = features.ends[number], features.ends[number + 1]
         if weight == 0:
             continue
         if epoch_is_over(rows):
             return number, EPOCH_OVER, new
         weight *= gain(rows)
-        find_all(rows, message, found)
-        learned, cost = affordable(rows, found, len(message), 1)
+        find_all(rows, features.keys, start, stop, found)
+        learned, cost = affordable(rows, found.sizes, stop - start, 1)
         if not has_room(rows, cost):
             return number, cost, new
         mass = 0.0
         for feature in range(learned):
-            key, row = message[at(feature)], found[at(feature)]
+            key, row = features.keys[at(start + feature)], found.rows[at(feature)]
             amount = weight * features.values[at(start + feature)]
             new += not in_vocabulary(rows, row)
             if amount > 0:

@@ -5,7 +5,7 @@ each half-life. Now and then one walk divides the gain out, and a new epoch begi
 """
 
 from streamnb.jit import inline, kernel
-from streamnb.statistics.rows import CLOCK, EPOCH, HALF_LIFE, Rows
+from streamnb.statistics.layout import CLOCK, EPOCH, HALF_LIFE, Rows
 
 EPOCH_HALF_LIVES = 8
 

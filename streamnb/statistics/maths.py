@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from streamnb.jit import Array, at, bits_of, brief_kernel, float_of, inline, routine
 
 # Stands in for a smoothing or a prior of zero, so that logarithms stay finite. Where only some
@@ -12,7 +10,6 @@ ALMOST_ZERO = 1e-300
 _IMPOSSIBLE = -600.0
 
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
-_ONE_BITS = 0x3FF0000000000000
 LOG_2 = math.log(2)
 
 
@@ -28,14 +25,6 @@ def quick_log(value: float) -> float:
         (2 / 5 + square * (2 / 7)) + fourth * ((2 / 9 + square * (2 / 11)) + fourth * (2 / 13))
     )
     return exponent * LOG_2 + ratio * series
-
-
-@inline
-def rough_log2(value: float) -> float:
-    """The base-2 logarithm of a number from 1 up, to within 0.008: a parabola in each octave."""
-    line = (bits_of(value) - _ONE_BITS) * 2.0**-52
-    part = line - float(np.floor(line))
-    return line + 0.3466 * part * (1 - part)
 
 
 @routine

@@ -4,13 +4,16 @@ import numpy as np
 
 from streamnb.errors import DamagedFileError
 from streamnb.features.keys import SALT
-from streamnb.jit import Array
+from streamnb.jit import Array, aligned_zeros
 from streamnb.statistics import walks
-from streamnb.statistics.rows import CELL, MOST, ROWS, USED, Rows
+from streamnb.statistics.index import BUCKET, WAYS
+from streamnb.statistics.layout import CELL, MOST, ROWS, USED, Rows
 from streamnb.storage.container import Section
 
 _SMALL = 60_000
 _INDEX_GROWTH = 3
+_INDEX_LOAD = 0.6
+_FEWEST_BUCKETS = 16
 # Rows take at least two cells, so two slots for three cells keep a quarter of the index free.
 _SLOTS_PER_CELL = 2 / 3
 _BYTES_PER_CELL = CELL.itemsize + 8 * _SLOTS_PER_CELL
@@ -24,7 +27,7 @@ class Table:
     def __init__(self, memory: int, half_life: int = 0) -> None:
         self.limit = int(memory / _BYTES_PER_CELL)
         state = np.array([1, 0, 0, self.limit, SALT, half_life, 0, 0])
-        self.rows = Rows(np.zeros(1, CELL), np.zeros(1, np.uint64), state)
+        self.rows = Rows(np.zeros(1, CELL), np.zeros(BUCKET, np.uint32), state)
 
     @property
     def used(self) -> int:
@@ -91,10 +94,10 @@ class Table:
         self.words()[:] = before
 
     def _index(self, features: int) -> bool:
-        """Build an index for more than this many features. Only the largest gets over half full."""
-        largest = int(self.limit * _SLOTS_PER_CELL) + 1
-        slots = min(2 * _INDEX_GROWTH * features + 2, largest)
-        self.rows.state[MOST] = slots // 2 if slots < largest else self.limit
-        self.rows = self.rows._replace(slots=np.zeros(1, np.uint64))  # Frees the old one first.
-        self.rows = self.rows._replace(slots=np.zeros(slots, np.uint64))
+        """Build an index for more than this many features. Only the largest may get fuller."""
+        largest = int(self.limit * _SLOTS_PER_CELL / WAYS)
+        buckets = min(int(_INDEX_GROWTH * features / _INDEX_LOAD / WAYS) + _FEWEST_BUCKETS, largest)
+        self.rows.state[MOST] = buckets * WAYS * _INDEX_LOAD if buckets < largest else self.limit
+        self.rows = self.rows._replace(slots=np.zeros(BUCKET, np.uint32))  # Frees the old first.
+        self.rows = self.rows._replace(slots=aligned_zeros(buckets * BUCKET, np.uint32))
         return walks.build_index(self.rows)

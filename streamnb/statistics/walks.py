@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from streamnb.jit import Array, at, bits_of, inline, kernel, prefetch
-from streamnb.statistics.rows import LOOKAHEAD, ROWS, USED, Rows, cell_of, home, link, subtract
+from streamnb.statistics.index import LOOKAHEAD, home, link
+from streamnb.statistics.layout import ROWS, USED, Rows
+from streamnb.statistics.rows import cell_of, subtract
 
 _GRADE_SHIFT = 49  # Eight grades for each doubling of a count.
 _GRADES = 1 << 14

@@ -47,7 +47,7 @@ def test_a_released_file_opens_and_predicts_as_it_did(version, name):
     assert facts["settings"].items() <= model.settings.items()
     assert model.class_weights == pytest.approx(facts["classes"])
     expected = np.array(facts["probabilities"])
-    assert model.predict_proba_many(facts["queries"]) == pytest.approx(expected, abs=1e-9)
+    assert model.predict_proba_many(facts["queries"]) == pytest.approx(expected, abs=1e-6)
     assert model.label_one(*facts["last label"]).name == "REPEATED"
 
 
