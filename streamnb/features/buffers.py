@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from streamnb.features.keys import Key, place
-from streamnb.jit import Array, at, inline, routine
+from streamnb.features.keys import Key
+from streamnb.jit import Array, at, inline
 
 # What a number in a dict or matrix means. CATEGORICAL precedes each value with its field's key.
 BINNED, COUNTED, MEASURED, CATEGORICAL = range(4)
@@ -34,10 +34,16 @@ class Output(NamedTuple):
 
 class Scratch(NamedTuple):
     characters: Array
+    kinds: Array  # A byte for each character, with the bit of its kind.
     hashes: Array  # The hash of each character's token, up to and including it.
     tokens: Array
     starts: Array
     stops: Array
+
+
+@inline
+def note_span(out: Output, feature: int, first: int, last: int) -> None:
+    out.spans[feature, 1], out.spans[feature, 2] = first, last
 
 
 @inline
@@ -48,8 +54,7 @@ def emit(out: Output, count: int, key: Key, value: float, first: int, last: int)
     out.keys[spot] = key
     out.values[spot] = value
     if len(out.spans):
-        out.spans[spot, 1] = first
-        out.spans[spot, 2] = last
+        note_span(out, spot, first, last)
 
 
 @inline
@@ -62,36 +67,3 @@ def contains(sorted_keys: Array, key: Key) -> bool:
         else:
             high = middle
     return low < len(sorted_keys) and sorted_keys[low] == key
-
-
-@inline
-def slots_for(features: int) -> int:
-    """How many slots `merge_repeats` needs: sparse, so that collisions are rare."""
-    return 3 * features + 8
-
-
-@routine
-def merge_repeats(out: Output, start: int, stop: int, seen: Array, salt: int, sums: bool) -> int:
-    """Keep the first of each key in `start:stop`, with the sum of its values if `sums`. Returns
-    the new end. `seen` is a hash set, and beside it the place of each of its keys."""
-    size = slots_for(stop - start)
-    for slot in range(size):
-        seen[0, at(slot)] = 0
-    kept = start
-    for position in range(start, stop):
-        key = out.keys[at(position)]
-        slot = place(key, salt, size)
-        # New and repeated keys take one path, as the processor cannot guess which is next.
-        while min(seen[0, at(slot)], seen[0, at(slot)] ^ key):
-            slot = slot + 1 if slot + 1 < size else 0
-        is_new = seen[0, at(slot)] == 0
-        seen[0, at(slot)] = out.keys[at(kept)] = key
-        if sums:
-            value, out.values[at(kept)] = out.values[at(position)], 0.0
-            first = seen[1, at(slot)] = at(kept) if is_new else seen[1, at(slot)]
-            out.values[first] += value
-        if len(out.spans):
-            for column in range(3):
-                out.spans[kept, column] = out.spans[position, column]
-        kept += is_new
-    return kept

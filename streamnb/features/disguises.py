@@ -11,7 +11,9 @@ from streamnb.features.characters import (
     SPACE,
 )
 from streamnb.features.folding import ENTRY_MASK, code, kind
+from streamnb.features.tokens import BLOCK
 from streamnb.jit import Array, at, inline, routine
+from streamnb.jit.machine import flagged, lowest_bit
 
 # The alphabet, with each letter that has one replaced by its Cyrillic double.
 _AS_CYRILLIC = np.array([ord(letter) for letter in "авсdеfgніjкlмnорqrsтuvwхуz"])
@@ -19,8 +21,7 @@ _AS_CYRILLIC = np.array([ord(letter) for letter in "авсdеfgніjкlмnорqr
 # Fewer spaced characters than these are more likely an abbreviation or a list.
 _SPACED_SOLOS = 3
 _SPACED_LETTERS = 4
-_BLOCK = 32
-LOOK_BEYOND = _BLOCK + 5  # `close_up` needs this much room after the text.
+_SEPARATORS = -2 << SOLO
 
 
 @routine
@@ -54,12 +55,13 @@ def _separates(characters: Array, position: int) -> bool:
 
 
 @inline
-def _alternates(characters: Array, position: int) -> bool:
-    """Whether separators enclose one character of an unspaced script, or two letters in turn."""
-    between, after = kind(characters[at(position + 1)]), kind(characters[at(position + 3)])
-    letters = (between == LETTER) & (after <= SOLO) & _separates(characters, position + 4)
-    enclosed = _separates(characters, position) & _separates(characters, position + 2)
-    return bool(enclosed & ((between == SOLO) | letters))
+def _alternations(kinds: Array, start: int) -> int:
+    """The places in a block from which separators enclose one character of an unspaced script,
+    or two letters in turn."""
+    enclosed = flagged(kinds, start, _SEPARATORS) & flagged(kinds, start + 2, _SEPARATORS)
+    another = ~flagged(kinds, start + 3, _SEPARATORS) & flagged(kinds, start + 4, _SEPARATORS)
+    letters = flagged(kinds, start + 1, 1 << LETTER) & another
+    return int(enclosed & (flagged(kinds, start + 1, 1 << SOLO) | letters))
 
 
 @inline
@@ -109,22 +111,14 @@ def _copy(characters: Array, start: int, stop: int, target: int) -> int:
 
 
 @routine
-def close_up(characters: Array, count: int) -> int:
+def close_up(characters: Array, kinds: Array, count: int) -> int:
     """Close up runs such as "f.r.e.e" and "代 开 发 票". Returns the new count."""
     kept = copied = seed = 0  # Characters before `copied` are final, and `kept` of them remain.
     floor = 0  # No run starts before the last one ends, which keeps the work linear.
-    for spare in range(count, count + LOOK_BEYOND):
-        characters[spare] = 0
     while seed < count:
-        found = False
-        for offset in range(_BLOCK):  # No early exit, so that this loop is vectorised.
-            found |= _alternates(characters, seed + offset)
-        block_end = seed + _BLOCK
-        seed = seed if found else block_end
-        while seed < block_end:
-            if not _alternates(characters, seed):
-                seed += 1
-                continue
+        skipped = lowest_bit(_alternations(kinds, seed))
+        seed += skipped
+        if skipped < BLOCK and seed < count:
             first = _run_end(characters, seed + 1, -1, floor)
             last = _run_end(characters, seed + 1, 1, count - 1)
             if _is_disguise(characters, first, last):

@@ -4,26 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamnb.features import packing
-from streamnb.features.buffers import (
-    BINNED,
-    CATEGORICAL,
-    Output,
-    Reading,
-    Scratch,
-    contains,
-    merge_repeats,
-    slots_for,
-)
+from streamnb.features import packing, repeats
+from streamnb.features.buffers import BINNED, CATEGORICAL, Output, Reading, Scratch, contains
 from streamnb.features.characters import GROWTH
-from streamnb.features.disguises import LOOK_BEYOND
 from streamnb.features.fields import emit_category, emit_number, hash_item, hash_string
 from streamnb.features.text import emit_phrases, emit_text
+from streamnb.features.tokens import LOOK_BEYOND
 from streamnb.jit import Array, kernel, routine
 
 
 class Features(NamedTuple):
-    """Message i owns `keys[ends[i]:ends[i + 1]]`, each key once, with its count or value."""
+    """Message i owns `keys[ends[i]:ends[i + 1]]`, each key once.
+
+    `values` has their counts or values, and is empty for the default model, which needs none.
+    """
 
     keys: Array
     values: Array
@@ -100,15 +94,15 @@ def _emit_message(
 
 
 @routine
-def _keep_dictionary(dictionary: Array, out: Output, start: int, stop: int) -> int:
-    kept = start
-    for feature in range(start, stop):
-        if contains(dictionary, out.keys[feature]):
-            out.keys[kept], out.values[kept] = out.keys[feature], out.values[feature]
-            for column in range(3 if len(out.spans) else 0):
-                out.spans[kept, column] = out.spans[feature, column]
-            kept += 1
-    return kept
+def _tidy(reading: Reading, out: Output, start: int, stop: int, seen: Array, salt: int) -> int:
+    """Merge the repeats in one message, and keep to the dictionary. Returns the new end."""
+    if reading.numbers == BINNED:  # Each call is compiled with its own constant.
+        repeats.mark_repeats(out, start, stop, seen, salt, False)
+    else:
+        repeats.mark_repeats(out, start, stop, seen, salt, True)
+    if len(reading.dictionary):
+        repeats.mark_strangers(out, start, stop, reading.dictionary)
+    return repeats.drop_marked(out, start, stop, reading.numbers != BINNED)
 
 
 @kernel
@@ -119,13 +113,14 @@ def extract(
     size = GROWTH * widest(starts) + LOOK_BEYOND
     scratch = Scratch(
         np.empty(size, np.int64),
+        np.empty(size, np.uint8),
         np.empty(size, np.uint64),
         np.empty(size, np.uint64),
         np.empty(size, np.int32),
         np.empty(size, np.int32),
     )
     ends = np.zeros(len(starts), np.int64)
-    room = starts[-1] - starts[0] + 64  # Enough for text. Numbers and n-grams may need more.
+    room = starts[-1] - starts[0] + size  # Enough for text. Numbers and n-grams may need more.
     seen = np.empty((2, 0), np.uint64)
     while True:
         spans = np.zeros((room if explain else 0, 3), np.int32)
@@ -135,12 +130,10 @@ def extract(
             count = _emit_message(reading, data, starts[message], scratch, out, count)
             if count + 1 >= room:
                 break
-            if len(reading.dictionary):
-                count = _keep_dictionary(reading.dictionary, out, ends[message], count)
-            if seen.shape[1] < slots_for(count - ends[message]):
-                seen = np.empty((2, 2 * slots_for(count - ends[message])), np.uint64)
-            count = merge_repeats(out, ends[message], count, seen, salt, reading.numbers != BINNED)
-            ends[message + 1] = count
+            slots = repeats.slots_for(count - ends[message])
+            if seen.shape[1] < slots:
+                seen = np.empty((2, 2 * slots), np.uint64)
+            count = ends[message + 1] = _tidy(reading, out, ends[message], count, seen, salt)
         else:
-            return out.keys, out.values, ends, spans
+            return out.keys, out.values[: 0 if reading.numbers == BINNED else room], ends, spans
         room = max(4 * room, count + 2)

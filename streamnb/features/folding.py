@@ -15,9 +15,10 @@ from streamnb.features.characters import (
     MARK,
     SPACE,
 )
-from streamnb.jit import Array, at, inline, routine, signed
+from streamnb.jit import Array, at, inline, signed
 
 ENTRY_MASK = (1 << 32) - 1
+_BEYOND_ASCII = ~0x7F7F7F7F7F7F7F7F
 _MADE_UP_POINTS = CODE_MASK - CODE_POINTS
 
 
@@ -80,14 +81,28 @@ def append(table: Array, point: int, offset: int, characters: Array, count: int)
     return count
 
 
-@routine
+@inline
+def eight_bytes(data: bytes, position: int) -> int:
+    word = 0
+    for offset in range(8):  # Compiles to one load.
+        word |= signed(data[at(position + offset)]) << (8 * offset)
+    return word
+
+
+@inline
 def fold(table: Array, data: bytes, start: int, stop: int, characters: Array) -> int:
     """Fold `data[start:stop]` into `characters`. Returns how many there are."""
     count = 0
     position = start
     while position < stop:
         offset = position - start
-        if data[at(position)] < 0x80:
+        if position + 8 <= stop and not eight_bytes(data, position) & _BEYOND_ASCII:
+            for step in range(8):
+                entry = table[data[at(position + step)]]
+                characters[at(count + step)] = entry + ((offset + step) << 32)
+            count += 8
+            position += 8
+        elif data[at(position)] < 0x80:
             characters[at(count)] = table[data[at(position)]] | offset << 32
             count += 1
             position += 1

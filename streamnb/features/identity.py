@@ -4,6 +4,7 @@ import numpy as np
 
 from streamnb.features import keys, packing
 from streamnb.features.fields import hash_item
+from streamnb.features.folding import eight_bytes
 from streamnb.jit import Array, at, bits_of, kernel, routine, signed
 
 
@@ -11,10 +12,7 @@ from streamnb.jit import Array, at, bits_of, kernel, routine, signed
 def _hash_bytes(data: bytes, start: int, stop: int) -> keys.Key:
     state = keys.step(keys.SEED, stop - start)
     while start + 8 <= stop:
-        word = 0
-        for offset in range(8):
-            word |= signed(data[at(start + offset)]) << (8 * offset)
-        state = keys.step(state ^ (state >> np.uint64(32)), word)
+        state = keys.step(state ^ (state >> np.uint64(32)), eight_bytes(data, start))
         start += 8
     for position in range(start, stop):
         state = keys.step(state, data[at(position)])

@@ -102,8 +102,9 @@ def _reverse(characters: Array, start: int, stop: int) -> None:
 
 
 @routine
-def rejoin_words(characters: Array, count: int) -> None:
-    """Move tags from inside a word to its end: "fr<b>ee" becomes "free<b>"."""
+def rejoin_words(characters: Array, count: int) -> bool:
+    """Move tags from inside a word to its end, "fr<b>ee" to "free<b>". Returns whether any."""
+    moved = False
     for start in range(1, count):
         if code(characters[at(start)]) == ord("<") and kind(characters[at(start - 1)]) <= SOLO:
             stop = resumes = _skip_inline_tags(characters, start, count)
@@ -113,3 +114,5 @@ def rejoin_words(characters: Array, count: int) -> None:
                 _reverse(characters, start, resumes)
                 _reverse(characters, resumes, stop)
                 _reverse(characters, start, stop)
+                moved = True
+    return moved

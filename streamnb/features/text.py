@@ -1,60 +1,18 @@
-"""Folded characters to tokens, and tokens to features."""
+"""A text to its features."""
 
 from streamnb.features import keys
-from streamnb.features.buffers import Output, Reading, Scratch, contains, emit
-from streamnb.features.characters import DIGIT, LOOKALIKE_MASK, PUNCTUATION, SOLO, SPACE
+from streamnb.features.buffers import Output, Reading, Scratch, contains, emit, note_span
+from streamnb.features.characters import DIGIT, LOOKALIKE_MASK, PUNCTUATION, SPACE
 from streamnb.features.disguises import close_up, restore_script
 from streamnb.features.folding import code, fold, kind, origin
 from streamnb.features.hosts import emit_hosts
 from streamnb.features.markup import decode_entities, rejoin_words
-from streamnb.jit import Array, at, inline, routine
+from streamnb.features.tokens import scan, survey
+from streamnb.jit import at, inline, routine
 
 _PREFIX_LENGTH = 4
-
-_AMPERSAND, _ANGLE, _HOST, _LOOKALIKE = 1, 2, 4, 8
-
-
-@routine
-def _survey(characters: Array, length: int) -> int:
-    """Which of the rarer passes a text needs. This one is vectorised, and they are not."""
-    present = previous = 0
-    for position in range(length):
-        character = characters[at(position)]
-        point = code(character)
-        doubled = (point == code(previous)) & ((point == ord("/")) | (point == ord("w")))
-        present |= (
-            (point == ord("&")) * _AMPERSAND
-            | (point == ord("<")) * _ANGLE
-            | (doubled | (point == ord("@"))) * _HOST
-            | (character & LOOKALIKE_MASK != 0) * _LOOKALIKE
-        )
-        previous = character
-    return present
-
-
-@routine
-def _scan(scratch: Scratch, length: int, silent: int) -> int:
-    """Find and hash tokens. Characters of kinds `silent` to SPACE only separate them.
-
-    The loop has no branches, since the processor cannot guess where words end.
-    """
-    count = 0
-    previous = SPACE
-    state = keys.SEED
-    for position in range(length):
-        character = scratch.characters[at(position)]
-        current = kind(character)
-        joins = (current == previous) & (current < SOLO)
-        state = keys.step(state if joins else keys.SEED, code(character))
-        scratch.hashes[at(position)] = state
-        counted = current < silent
-        scratch.starts[at(count)] = position
-        count += counted & (not joins)
-        scratch.stops[at(count - counted)] = position + 1
-        previous = current
-    for token in range(count):
-        scratch.tokens[at(token)] = scratch.hashes[at(scratch.stops[at(token)] - 1)]
-    return count
+_FEATURES_A_TOKEN = 4
+_AMPERSAND, _ANGLE, _DOT = (1 << ord(character) for character in "&<.")
 
 
 @inline
@@ -64,29 +22,35 @@ def _span(scratch: Scratch, first_token: int, last_token: int) -> tuple[int, int
     return origin(first), origin(last)
 
 
-@routine
-def _emit_recipe(scratch: Scratch, tokens: int, out: Output, count: int) -> int:
+@inline
+def _emit_recipe(scratch: Scratch, tokens: int, out: Output, count: int, explain: bool) -> int:
     """Each token, its prefix if it is long, its length if it is digits, and each adjacent pair.
 
-    A prefix directly follows its word, which is how the guard against padding links them.
+    A prefix directly follows its word, which is how the guard against padding links them. This
+    is the hottest loop, so it checks its room once, and writes no values, which nothing reads.
     """
+    if count + _FEATURES_A_TOKEN * tokens >= len(out.keys):
+        return count + _FEATURES_A_TOKEN * tokens
+    previous = keys.SEED
     for token in range(tokens):
         start, stop = scratch.starts[at(token)], scratch.stops[at(token)]
-        state = scratch.tokens[at(token)]
-        first, last = _span(scratch, token, token)
-        emit(out, count, keys.finish(state, keys.WORD), 1.0, first, last)
-        cut = at(min(start + _PREFIX_LENGTH, stop) - 1)
-        prefix = keys.finish(scratch.hashes[cut], keys.PREFIX)
-        emit(out, count + 1, prefix, 1.0, first, origin(scratch.characters[cut]))
+        state, cut = scratch.tokens[at(token)], at(min(start + _PREFIX_LENGTH, stop) - 1)
+        out.keys[at(count)] = keys.finish(state, keys.WORD)
+        out.keys[at(count + 1)] = keys.finish(scratch.hashes[cut], keys.PREFIX)
+        if explain:
+            first, last = _span(scratch, token, token)
+            for feature in range(count, count + _FEATURES_A_TOKEN):
+                note_span(out, feature, first, last)
+            if stop - start > _PREFIX_LENGTH:
+                note_span(out, count + 1, first, origin(scratch.characters[cut]))
         count += 1 + (stop - start > _PREFIX_LENGTH)
-        if kind(scratch.characters[at(start)]) == DIGIT:
-            length = keys.finish(keys.step(keys.SEED, stop - start), keys.DIGITS)
-            emit(out, count, length, 1.0, first, last)
+        if scratch.kinds[at(start)] == 1 << DIGIT:
+            out.keys[at(count)] = keys.finish(keys.step(keys.SEED, stop - start), keys.DIGITS)
             count += 1
-        if token:
-            pair = keys.finish(keys.join(scratch.tokens[at(token - 1)], state), keys.PHRASE)
-            emit(out, count, pair, 1.0, _span(scratch, token - 1, token)[0], last)
-            count += 1
+        out.keys[at(count)] = keys.finish(keys.join(previous, state), keys.PHRASE)
+        if explain and token:
+            note_span(out, count, *_span(scratch, token - 1, token))
+        count, previous = count + (token > 0), state
     return count
 
 
@@ -151,26 +115,37 @@ def _emit_fragments(
     return count
 
 
+@inline
+def _clean(reading: Reading, scratch: Scratch, length: int) -> tuple[int, int]:
+    """Undo markup and disguises. Returns the new length, and what `survey` does."""
+    characters, present = scratch.characters, survey(scratch, length)
+    if present & _AMPERSAND:
+        length = decode_entities(reading.characters, characters, length)
+        present = survey(scratch, length)
+    if present & _ANGLE and rejoin_words(characters, length):
+        survey(scratch, length)
+    closed = close_up(characters, scratch.kinds, length) if reading.rich else length
+    if closed < length:
+        survey(scratch, closed)
+    if present & LOOKALIKE_MASK:
+        restore_script(characters, closed)
+    return closed, present
+
+
 @routine
 def emit_text(
     reading: Reading, data: bytes, start: int, stop: int, scratch: Scratch, out: Output, count: int
 ) -> int:
     """Append the features of the text `data[start:stop]`. Returns the new count."""
     length = fold(reading.characters, data, start, stop, scratch.characters)
-    present = _survey(scratch.characters, length)
-    if present & _AMPERSAND:
-        length = decode_entities(reading.characters, scratch.characters, length)
-        present = _survey(scratch.characters, length)
-    if present & _ANGLE:
-        rejoin_words(scratch.characters, length)
+    length, present = _clean(reading, scratch, length)
+    tokens = scan(scratch, length, SPACE if reading.rich else PUNCTUATION)
     if reading.rich:
-        length = close_up(scratch.characters, length)
-    if present & _LOOKALIKE:
-        restore_script(scratch.characters, length)
-    tokens = _scan(scratch, length, SPACE if reading.rich else PUNCTUATION)
-    if reading.rich:
-        count = _emit_recipe(scratch, tokens, out, count)
-        return emit_hosts(scratch, tokens, length, out, count) if present & _HOST else count
+        if len(out.spans):  # Each call is compiled with its own constant.
+            count = _emit_recipe(scratch, tokens, out, count, True)
+        else:
+            count = _emit_recipe(scratch, tokens, out, count, False)
+        return emit_hosts(scratch, tokens, length, out, count) if present & _DOT else count
     count = emit_phrases(reading, scratch, tokens, out, count)
     if reading.max_characters:
         count = _emit_fragments(reading, scratch, length, out, count)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamnb import lanes
 from streamnb.features.extraction import Features
-from streamnb.jit import Array, aligned_zeros, at, inline, kernel, routine, signed
-from streamnb.lanes import LANES
+from streamnb.jit import Array, at, inline, kernel, lanes, routine, signed
+from streamnb.jit.lanes import LANES
+from streamnb.jit.machine import aligned_zeros
 from streamnb.statistics.classes import MASS, count_live
 from streamnb.statistics.index import Found, new_found
 from streamnb.statistics.layout import Rows

@@ -18,7 +18,8 @@ _INDEX_BYTES = 51  # For each feature: its key, and two cells of the table that 
 def _numbers(rows: Rows, keys: Array) -> Array:
     found = Found(np.empty(len(keys), np.int64), np.empty(len(keys), np.int32))
     find_all(rows, keys, signed(0), len(keys), found)
-    return (found.rows - 1) >> 1
+    numbers: Array = (found.rows - 1) >> 1
+    return numbers
 
 
 @kernel

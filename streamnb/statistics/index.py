@@ -13,7 +13,8 @@ import numpy as np
 
 from streamnb.features.extraction import Features, widest
 from streamnb.features.keys import Key, place
-from streamnb.jit import Array, at, first_match, inline, kernel, prefetch, routine, signed
+from streamnb.jit import Array, at, inline, kernel, routine, signed
+from streamnb.jit.machine import first_match, prefetch
 from streamnb.statistics.layout import SALT, Rows
 
 WAYS = 8

@@ -6,7 +6,8 @@ import numpy as np
 
 from streamnb.errors import DamagedFileError
 from streamnb.features import keys
-from streamnb.jit import Array, at, inline, kernel, prefetch, signed
+from streamnb.jit import Array, at, inline, kernel, signed
+from streamnb.jit.machine import prefetch
 from streamnb.storage.container import Section
 
 # What became of a label.

@@ -4,7 +4,8 @@ import numpy as np
 
 from streamnb.errors import DamagedFileError
 from streamnb.features.keys import SALT
-from streamnb.jit import Array, aligned_zeros
+from streamnb.jit import Array
+from streamnb.jit.machine import aligned_zeros
 from streamnb.statistics import walks
 from streamnb.statistics.index import BUCKET, WAYS
 from streamnb.statistics.layout import CELL, MOST, ROWS, USED, Rows

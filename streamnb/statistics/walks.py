@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from streamnb.jit import Array, at, bits_of, inline, kernel, prefetch
+from streamnb.jit import Array, at, bits_of, inline, kernel
+from streamnb.jit.machine import prefetch
 from streamnb.statistics.index import LOOKAHEAD, home, link
 from streamnb.statistics.layout import ROWS, USED, Rows
 from streamnb.statistics.rows import cell_of, subtract

@@ -14,7 +14,8 @@ def features_of(message, model=None):
     """A message's feature keys, in order, with their values."""
     reader = (model or streamnb.Classifier())._reader
     features, _ = reader.explained(reader.normal(message))
-    return Counter(dict(zip(features.keys.tolist(), features.values.tolist(), strict=True)))
+    values = features.values.tolist() or [1] * len(features.keys)
+    return Counter(dict(zip(features.keys.tolist(), values, strict=True)))
 
 
 def nonsense(rng, words):

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from streamnb.jit import address_of
+from streamnb.jit.machine import address_of, repeated
 
 LANES = 16
 
@@ -24,7 +24,7 @@ _SUM = ir.VectorType(ir.DoubleType(), LANES // 2)
 _ONE_BITS, _MANTISSA = 0x3F800000, 2.0**-23
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     pass
 
 
@@ -35,9 +35,7 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _LANES:
         return value
-    number = context.cast(builder, value, kind, numba.float32)
-    first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
+    return repeated(builder, context.cast(builder, value, kind, numba.float32), LANES)
 
 
 def _halves(builder: Any, vector: Any) -> list[Any]:
@@ -134,4 +132,4 @@ def octaves(_: Any, value: Any) -> Any:
         scaled = [builder.fmul(builder.sitofp(each, _FLOATS), _FLOATS(_MANTISSA)) for each in both]
         return context.make_tuple(builder, signature.return_type, scaled)
 
-    return types.UniTuple(_LANES, 2)(value), generate
+    return types.containers.UniTuple(_LANES, 2)(value), generate
