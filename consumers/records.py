@@ -7,6 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from streamnb.spelling import folded
+
 MAX_RECORD_BYTES = 16 << 20
 KEY_PATH = "@key"
 TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MiB"
@@ -58,11 +60,6 @@ def as_string(value: Scalar) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def folded(name: str) -> str:
-    """What is left of a label or a column's name when case and outer spaces do not count."""
-    return name.strip().casefold()
 
 
 @dataclass(frozen=True)

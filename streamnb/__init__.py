@@ -14,12 +14,12 @@ from streamnb.errors import (
 
 if TYPE_CHECKING:
     from streamnb.decisions import LossTable
-    from streamnb.models.aode import AODE
-    from streamnb.models.bernoulli import BernoulliNB
-    from streamnb.models.categorical import CategoricalNB
-    from streamnb.models.classifier import Classifier
-    from streamnb.models.gaussian import GaussianNB
-    from streamnb.models.multinomial import ComplementNB, HybridNB, MultinomialNB
+    from streamnb.models.default.classifier import Classifier
+    from streamnb.models.textbook.aode import AODE
+    from streamnb.models.textbook.bernoulli import BernoulliNB
+    from streamnb.models.textbook.categorical import CategoricalNB
+    from streamnb.models.textbook.gaussian import GaussianNB
+    from streamnb.models.textbook.multinomial import ComplementNB, HybridNB, MultinomialNB
     from streamnb.storage.folder import load
 
 __all__ = [
@@ -42,14 +42,14 @@ __all__ = [
 ]
 
 MODELS = {
-    "Classifier": "models.classifier",
-    "MultinomialNB": "models.multinomial",
-    "BernoulliNB": "models.bernoulli",
-    "ComplementNB": "models.multinomial",
-    "HybridNB": "models.multinomial",
-    "CategoricalNB": "models.categorical",
-    "GaussianNB": "models.gaussian",
-    "AODE": "models.aode",
+    "Classifier": "models.default.classifier",
+    "MultinomialNB": "models.textbook.multinomial",
+    "BernoulliNB": "models.textbook.bernoulli",
+    "ComplementNB": "models.textbook.multinomial",
+    "HybridNB": "models.textbook.multinomial",
+    "CategoricalNB": "models.textbook.categorical",
+    "GaussianNB": "models.textbook.gaussian",
+    "AODE": "models.textbook.aode",
 }
 
 # Imported on first use, so that the command line starts without NumPy and Numba.

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from streamnb.jit import Array
 from streamnb.models.base import Model
-from streamnb.models.classifier import Classifier
+from streamnb.models.default.classifier import Classifier
 from streamnb.statistics.classes import class_name
 
 

@@ -12,7 +12,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..records import as_string, folded
+from streamnb.spelling import folded
+
+from ..records import as_string
 from .reading import FileBatch, joined
 
 WINDOW_BYTES = 8 << 20

@@ -116,7 +116,7 @@ class Evaluation:
             names = [None if name is None else str(name) for name in names]
         weights = checked_weights(w, count)
         # Every model checks the batch before any of them learns it.
-        batch, *_ = [model._reader.many(messages)[0] for model in self._models]
+        batch, *_ = [model.check_many(messages) for model in self._models]
         labeled = np.array([label is not None for label in labels], bool)
         numbers = np.zeros(count, np.int64)
         numbers[labeled] = self._classes.number_all(list(itertools.compress(labels, labeled)))

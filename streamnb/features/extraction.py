@@ -16,7 +16,7 @@ from streamnb.jit import Array, kernel, routine
 class Features(NamedTuple):
     """Message i owns `keys[ends[i]:ends[i + 1]]`, each key once.
 
-    `values` has their counts or values, and is empty for the default model, which needs none.
+    `values` has their counts or values, and is empty for the default model, where each is 1.
     """
 
     keys: Array

@@ -27,7 +27,7 @@ def _emit_recipe(scratch: Scratch, tokens: int, out: Output, count: int, explain
     """Each token, its prefix if it is long, its length if it is digits, and each adjacent pair.
 
     A prefix directly follows its word, which is how the guard against padding links them. This
-    is the hottest loop, so it checks its room once, and writes no values, which nothing reads.
+    is the hottest loop, so it checks its room once, and writes no values, as each is 1.
     """
     if count + _FEATURES_A_TOKEN * tokens >= len(out.keys):
         return count + _FEATURES_A_TOKEN * tokens

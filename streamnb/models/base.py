@@ -6,6 +6,7 @@ import numpy as np
 
 from streamnb import explanation
 from streamnb.errors import InputError
+from streamnb.features.batch import Batch
 from streamnb.features.extraction import Features
 from streamnb.jit import Array
 from streamnb.models.arguments import label_array, like
@@ -37,6 +38,10 @@ class Model(CorrectableModel):
             out = np.zeros((1, len(view.log_prior)))
             self._predict(view, features, out, np.zeros(1, np.int64))
         return dict(zip(view.classes, out[0, view.live].tolist(), strict=True))
+
+    def check_many(self, X: Any) -> Batch:
+        """Raise `InputError` if the model would refuse any of these messages."""
+        return self._reader.many(X)[0]
 
     def score_many(self, X: Any) -> Scores:
         batch, messages = self._reader.many(X)

@@ -14,7 +14,8 @@ from streamnb.features.extraction import Features
 from streamnb.features.reader import as_list
 from streamnb.jit import Array
 from streamnb.models.arguments import checked_weights
-from streamnb.models.state import ModelState, View
+from streamnb.models.state import View
+from streamnb.models.stored import StoredModel
 from streamnb.statistics.classes import LABELS, OWN
 from streamnb.statistics.maths import to_probabilities
 
@@ -23,7 +24,7 @@ WAITING_BYTES = 32 << 10
 log = logging.getLogger("streamnb")
 
 
-class LearningModel(ModelState):
+class LearningModel(StoredModel):
     @abc.abstractmethod
     def _score(self, terms: Any, features: Features, out: Array, known: Array) -> None:
         """Write log likelihoods and known features into zeroed arrays. Threads may overlap."""

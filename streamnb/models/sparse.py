@@ -10,7 +10,7 @@ from streamnb.errors import DamagedFileError, ModelFullError
 from streamnb.features.extraction import Features
 from streamnb.jit import Array
 from streamnb.models.base import Model
-from streamnb.models.state import Sections
+from streamnb.models.stored import Sections
 from streamnb.settings import half_life_labels
 from streamnb.statistics import counts, walks
 from streamnb.statistics.classes import LABELS, MASS, WEIGHT, remove_label

@@ -9,6 +9,7 @@ import numpy as np
 
 from streamnb.errors import InputError, SettingsError
 from streamnb.jit import Array, at, inline, kernel
+from streamnb.spelling import folded
 
 Label = str | int | bool
 
@@ -63,15 +64,15 @@ class Classes:
         return self.numbers.get(label if type(label) is str else class_name(label))
 
     def respell(self, labels: Sequence[str | None]) -> Sequence[str | None]:
-        """Give each label the spelling of a class that differs only in case or outer spaces."""
+        """Give each label the spelling of a class that is the same once folded."""
         unknown = [n for n in dict.fromkeys(labels) if n is not None and n not in self.numbers]
         if not unknown:
             return labels
         allowed = sorted(set().union(*self._allowed))
-        spellings = {name.strip().casefold(): name for name in [*self.numbers, *allowed][::-1]}
+        spellings = {folded(name): name for name in [*self.numbers, *allowed][::-1]}
         changes: dict[str | None, str] = {}
         for name in unknown:
-            spelling = spellings.setdefault(name.strip().casefold(), name.strip())
+            spelling = spellings.setdefault(folded(name), name.strip())
             if spelling != name and name not in allowed:
                 changes[name] = spelling
                 if name not in self._respelled and len(self._respelled) < _MAX_NOTICES:

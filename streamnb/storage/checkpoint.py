@@ -9,7 +9,7 @@ from streamnb.storage import container
 
 if TYPE_CHECKING:
     from streamnb.models.base import Model
-    from streamnb.models.state import ModelState
+    from streamnb.models.stored import StoredModel
 
 Stream = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Checkpoint(NamedTuple):
         return f"{self.stream.get('lineage')}@{self.stream.get('position')}"
 
 
-def write_file(path: Path, model: "ModelState", stream: Stream | None) -> None:
+def write_file(path: Path, model: "StoredModel", stream: Stream | None) -> None:
     container.write_atomically(path, lambda put: model.write(put, stream))
 
 

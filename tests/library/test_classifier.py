@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import streamnb
 from streamnb.evaluation.metrics import Metrics
-from streamnb.models import recipe
+from streamnb.models.default import scoring
 
 from .samples import features_of, nonsense, texts, trained
 from .twins import SlowClassifier
@@ -104,8 +104,8 @@ def corrections(model):
 def counts_alone(model, messages):
     """Probabilities without the correction: the plain trust in the counts, and no bias."""
     model = model.clone(include_attributes=True)
-    model._knobs[[recipe.COUNT_TRUST, recipe.CORRECTION_TRUST]] = recipe.PLAIN_TRUST, 0
-    model._classes.totals[recipe.BIAS] = 0
+    model._knobs[[scoring.COUNT_TRUST, scoring.CORRECTION_TRUST]] = scoring.PLAIN_TRUST, 0
+    model._classes.totals[scoring.BIAS] = 0
     return model.predict_proba_many(messages)
 
 

@@ -187,6 +187,7 @@ def test_labels_as_people_type_them_join_their_class(caplog):
     model = trained("Classifier", ["a"], ["Spam"])
     assert model.respell([" spam", "HAM ", "ham", None]) == ["Spam", "HAM", "HAM", None]
     assert "' spam' is read as 'Spam'" in caplog.text
+    assert streamnb.Classifier(labels=["café"]).respell(["Ｃafe\u0301"]) == ["café"]
     assert streamnb.Classifier(labels=["A", "a"]).respell(["a", "A"]) == ["a", "A"]
 
 

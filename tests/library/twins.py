@@ -263,7 +263,7 @@ class SlowClassifier:
                 for rival in sorted(rivals, key=lambda k: -chances[k])[:3]:
                     self.corrections[key].setdefault(rival, 0.0)
                 self.energy[key] += (strength[key] / length) ** 2 * (vector @ vector)
-                self.energy[key] = min(self.energy[key], 2.05)
+                self.energy[key] = min(self.energy[key], 5.05)
                 for k in self.corrections[key]:
                     change = strength[key] / length * gradient[k] / math.sqrt(self.energy[key])
                     self.corrections[key][k] -= change

@@ -9,8 +9,9 @@ from itertools import chain, islice
 from typing import Any
 
 from streamnb.errors import InputError
+from streamnb.spelling import folded
 
-from ...records import MAX_RECORD_BYTES, TOO_LARGE, folded
+from ...records import MAX_RECORD_BYTES, TOO_LARGE
 from ..inputs.lines import peeked
 from ..reading import Found, Reading
 from ..tables.layout import Layout, find_layout

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from streamnb.errors import SettingsError
+from streamnb.spelling import folded
 
-from ...records import folded
 from .. import names
 from ..reading import Reading
 from .header import find_start, has_row_numbers

@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Sequence
 from operator import itemgetter
 
-from ...records import folded
+from streamnb.spelling import folded
+
 from .layout import Layout
 from .rows import Row, Rows
 

@@ -4,10 +4,10 @@ import math
 
 from streamnb.features.extraction import Features
 from streamnb.jit import Array, at, inline, kernel, signed
-from streamnb.models import updates
-from streamnb.models.bursts import guard_burst
-from streamnb.models.evidence import Work, new_work, set_ratios
-from streamnb.models.recipe import (
+from streamnb.models.default import updates
+from streamnb.models.default.bursts import guard_burst
+from streamnb.models.default.evidence import Work, new_work, set_ratios
+from streamnb.models.default.scoring import (
     BIAS,
     BIAS_ENERGY,
     CORRECTION_TRUST,

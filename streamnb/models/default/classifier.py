@@ -9,9 +9,10 @@ from streamnb.features.buffers import BINNED
 from streamnb.features.extraction import Features
 from streamnb.features.reader import Reader
 from streamnb.jit import Array
-from streamnb.models import correction, recipe
+from streamnb.models.default import correction, scoring
 from streamnb.models.sparse import SparseModel
-from streamnb.models.state import Sections, View
+from streamnb.models.state import View
+from streamnb.models.stored import Sections
 from streamnb.settings import DEFAULT_MEMORY, names
 from streamnb.statistics.classes import LABELS, Label
 
@@ -46,7 +47,7 @@ class Classifier(SparseModel):
 
     """
 
-    _OWN_TOTALS = recipe.OWN_TOTALS
+    _OWN_TOTALS = scoring.OWN_TOTALS
     _ENERGY_FADES = True
 
     def __init__(
@@ -62,7 +63,7 @@ class Classifier(SparseModel):
         self.text, self.categorical = names(text), names(categorical)
         reader = Reader(BINNED, self.text, self.categorical)
         super().__init__(half_life, reader, priors, labels, memory)
-        self._knobs = np.array(recipe.INITIAL_KNOBS)
+        self._knobs = np.array(scoring.INITIAL_KNOBS)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -116,17 +117,19 @@ class Classifier(SparseModel):
 
     def _score(self, terms: None, features: Features, out: Array, known: Array) -> None:
         rows, totals = self._table.rows, self._classes.totals
-        recipe.score_messages(rows, totals, self._knobs, features, out, known)
+        scoring.score_messages(rows, totals, self._knobs, features, out, known)
 
     def _split_score(
         self, view: View, features: Features, label: int, rival: int
     ) -> tuple[Array, float]:
         rows, totals = self._table.rows, self._classes.totals
-        parts, bias = recipe.split_score(rows, totals, self._knobs, features, label, rival)
+        parts, bias = scoring.split_score(rows, totals, self._knobs, features, label, rival)
         return parts, bias + view.log_prior[label] - view.log_prior[rival]
 
     def _unlearn(self, features: Features, label: int, weight: float, clock: int) -> None:
-        super()._unlearn(features, label, weight, clock)
+        keys = features.keys[features.flat()]
+        each_once = Features(keys, np.ones(len(keys)), np.array([0, len(keys)]))
+        super()._unlearn(each_once, label, weight, clock)
         totals = self._classes.totals
         if totals[LABELS, label]:
             stored = weight * self._gain_at(clock)
@@ -136,12 +139,12 @@ class Classifier(SparseModel):
         """Counts and energies add, and corrections average by the weight learned."""
         super()._merge(other, numbers)
         share, totals, theirs = self._share_of(other), self._classes.totals, other._classes.totals
-        totals[recipe.BIAS] *= 1 - share
-        totals[recipe.BIAS, numbers] += theirs[recipe.BIAS] * share
-        totals[recipe.BIAS_ENERGY, numbers] += theirs[recipe.BIAS_ENERGY]
-        for trust in (recipe.COUNT_TRUST, recipe.CORRECTION_TRUST):
+        totals[scoring.BIAS] *= 1 - share
+        totals[scoring.BIAS, numbers] += theirs[scoring.BIAS] * share
+        totals[scoring.BIAS_ENERGY, numbers] += theirs[scoring.BIAS_ENERGY]
+        for trust in (scoring.COUNT_TRUST, scoring.CORRECTION_TRUST):
             self._knobs[trust] += (other._knobs[trust] - self._knobs[trust]) * share
-            self._knobs[trust + recipe.ENERGY] += other._knobs[trust + recipe.ENERGY]
+            self._knobs[trust + scoring.ENERGY] += other._knobs[trust + scoring.ENERGY]
 
     def _arrays(self) -> dict[str, Array]:
         return super()._arrays() | {"knobs": self._knobs}

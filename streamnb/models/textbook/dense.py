@@ -9,7 +9,7 @@ from streamnb.features.extraction import Features
 from streamnb.jit import Array
 from streamnb.models.base import Model
 from streamnb.models.learning import WAITING_BYTES
-from streamnb.models.state import Sections
+from streamnb.models.stored import Sections
 from streamnb.statistics.columns import Columns
 
 

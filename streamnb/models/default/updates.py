@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from streamnb.jit import Array, at, inline, kernel
-from streamnb.models.evidence import Work
+from streamnb.models.default.evidence import Work
 from streamnb.statistics.forgetting import gain
 from streamnb.statistics.layout import Rows
 from streamnb.statistics.rows import add_cell, cell_of, make_room
 
 INITIAL_FEATURE_ENERGY = 0.05
-MOST_FEATURE_ENERGY = 2.0
+MOST_FEATURE_ENERGY = 5.0  # A floor on the rate, so that a feature can come to mean the opposite.
 
 # Only the likeliest wrong classes gain a cell in each row, which keeps rows short.
 RIVALS = 3

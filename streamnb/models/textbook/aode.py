@@ -9,9 +9,10 @@ import numpy as np
 from streamnb.features import keys
 from streamnb.features.extraction import Features, widest
 from streamnb.jit import Array, at, kernel, routine
-from streamnb.models.categorical import COUNTS, FIELD, TALLY, CategoricalNB
-from streamnb.models.dense import first_seen
-from streamnb.models.state import Sections, View
+from streamnb.models.state import View
+from streamnb.models.stored import Sections
+from streamnb.models.textbook.categorical import COUNTS, FIELD, TALLY, CategoricalNB
+from streamnb.models.textbook.dense import first_seen
 from streamnb.statistics.classes import WEIGHT
 from streamnb.statistics.maths import quick_log
 from streamnb.statistics.pairs import Pairs, cells_for, row_start, slot_of

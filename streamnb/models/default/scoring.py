@@ -6,8 +6,8 @@ import numpy as np
 
 from streamnb.features.extraction import Features
 from streamnb.jit import Array, at, inline, kernel, signed
-from streamnb.models.emphasis import set_emphasis
-from streamnb.models.evidence import Work, gather, new_work, set_ratios
+from streamnb.models.default.emphasis import set_emphasis
+from streamnb.models.default.evidence import Work, gather, new_work, set_ratios
 from streamnb.statistics.classes import LABELS, OWN, WEIGHT
 from streamnb.statistics.forgetting import gain
 from streamnb.statistics.index import find_all

@@ -1,7 +1,7 @@
 """The default model's guard against runs of one label, as in a file sorted by class."""
 
 from streamnb.jit import Array, at, routine
-from streamnb.models.recipe import (
+from streamnb.models.default.scoring import (
     AT_RUN_START,
     BIAS,
     CORRECTION_TRUST,

@@ -10,7 +10,7 @@ from streamnb.features.buffers import CATEGORICAL
 from streamnb.features.extraction import Features
 from streamnb.features.reader import Reader
 from streamnb.jit import Array, at, kernel
-from streamnb.models.dense import DenseModel
+from streamnb.models.textbook.dense import DenseModel
 from streamnb.settings import DEFAULT_MEMORY, at_least_zero
 from streamnb.statistics.classes import Label, add_labels, remove_label
 from streamnb.statistics.maths import ALMOST_ZERO, quick_log

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamnb.features.extraction import Features
 from streamnb.jit import Array
-from streamnb.models.counted import PRESENCE, CountedModel, Terms, once
+from streamnb.models.textbook.counted import PRESENCE, CountedModel, Terms, once
 from streamnb.statistics import counts, walks
 from streamnb.statistics.classes import WEIGHT
 

@@ -7,7 +7,7 @@ from river import base
 
 from streamnb.features.extraction import Features
 from streamnb.jit import Array
-from streamnb.models.counted import COMPLEMENT, OCCURRENCES, CountedModel, Terms, once
+from streamnb.models.textbook.counted import COMPLEMENT, OCCURRENCES, CountedModel, Terms, once
 from streamnb.statistics.classes import MASS, WEIGHT
 
 

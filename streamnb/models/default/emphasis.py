@@ -2,7 +2,7 @@
 
 from streamnb.features import keys
 from streamnb.jit import Array, at, inline, routine
-from streamnb.models.evidence import Work
+from streamnb.models.default.evidence import Work
 from streamnb.statistics.forgetting import gain
 from streamnb.statistics.layout import Rows
 from streamnb.statistics.walks import total_count

@@ -1,0 +1,1 @@
+"""The default model: naive Bayes with a small learned correction."""

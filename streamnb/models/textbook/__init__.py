@@ -1,0 +1,1 @@
+"""The models that give the numbers of the textbooks."""
