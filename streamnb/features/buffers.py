@@ -39,6 +39,7 @@ class Scratch(NamedTuple):
     tokens: Array
     starts: Array
     stops: Array
+    keys: Array  # Three for each token.
 
 
 @inline

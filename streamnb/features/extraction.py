@@ -118,6 +118,7 @@ def extract(
         np.empty(size, np.uint64),
         np.empty(size, np.int32),
         np.empty(size, np.int32),
+        np.empty((3, size), np.uint64),
     )
     ends = np.zeros(len(starts), np.int64)
     room = starts[-1] - starts[0] + size  # Enough for text. Numbers and n-grams may need more.

@@ -4,7 +4,9 @@ from streamnb.features import keys
 from streamnb.features.buffers import Output, Scratch, emit
 from streamnb.features.characters import DIGIT
 from streamnb.features.folding import code, kind, origin
+from streamnb.features.tokens import BLOCK, STRIDE
 from streamnb.jit import Array, at, inline, routine, signed
+from streamnb.jit.machine import flagged, lowest_bit
 
 
 @inline
@@ -30,22 +32,30 @@ def _emit_host(characters: Array, start: int, stop: int, out: Output, count: int
     return count + 1
 
 
+@inline
+def _mark_openers(tokens: Array, count: int, marks: Array) -> None:
+    """Mark each token that ends a "//", "@" or "www.", in a loop that is vectorised."""
+    sign, slash, dot, www = _token(b"@"), _token(b"/"), _token(b"."), _token(b"www")
+    marks[0] = tokens[0] == sign
+    for token in range(1, count + 1 + (-count & (STRIDE - 1))):
+        current, before = tokens[at(token)], tokens[at(token - 1)]
+        doubled = (current == slash) & (before == slash)
+        marks[at(token)] = (current == sign) | doubled | ((current == dot) & (before == www))
+
+
 @routine
 def emit_hosts(scratch: Scratch, tokens: int, length: int, out: Output, count: int) -> int:
     """Each host after "//", "@" or "www.", without any "www.", and its last two labels."""
-    characters, hashes = scratch.characters, scratch.tokens
-    sign, slash, dot, www = _token(b"@"), _token(b"/"), _token(b"."), _token(b"www")
-    stop, previous = 0, keys.SEED
-    for token in range(tokens - 1):
-        current, before, previous = hashes[at(token)], previous, hashes[at(token)]
-        if not (
-            (current == sign)
-            | ((current == slash) & (before == slash))
-            | ((current == dot) & (before == www))
-        ):
+    characters, marks = scratch.characters, scratch.kinds  # The kinds are no longer needed.
+    _mark_openers(scratch.tokens, tokens, marks)
+    stop = following = 0
+    while following < tokens - 1:
+        skipped = lowest_bit(flagged(marks, following, 1))
+        following += min(skipped + 1, BLOCK)
+        if skipped == BLOCK or following >= tokens:
             continue
-        start = signed(scratch.stops[token])
-        if start <= stop or hashes[token + 1] == www:
+        start = signed(scratch.stops[following - 1])
+        if start <= stop or scratch.tokens[following] == _token(b"www"):
             continue
         stop = domain = last_label = start
         while stop < length and _in_label(characters[stop]):

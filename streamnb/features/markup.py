@@ -6,7 +6,7 @@ import numpy as np
 
 from streamnb.features.characters import CODE_POINTS, SOLO
 from streamnb.features.folding import append, code, kind, origin
-from streamnb.jit import Array, at, inline, routine
+from streamnb.jit import Array, at, inline, routine, signed
 
 _LONGEST_NAME = 10
 _LONGEST_TAGS = 400  # Inside one word. The bound keeps the work linear.
@@ -61,18 +61,29 @@ def _read_entity(characters: Array, start: int, count: int) -> tuple[int, int]:
     return _look_up(_ENTITIES, name) * _is(characters, stop, count, ord(";")), stop + 1
 
 
+@inline
+def _next(characters: Array, position: int, count: int, point: int) -> int:
+    while position < count and code(characters[at(position)]) != point:
+        position += 1
+    return position
+
+
 @routine
 def decode_entities(table: Array, characters: Array, count: int) -> int:
     """Returns the new count. No entity is shorter than what it folds to."""
-    kept = position = 0
+    kept = position = _next(characters, signed(0), count, ord("&"))
     while position < count:
-        character, point, stop = characters[at(position)], 0, 0
-        if code(character) == ord("&"):
-            point, stop = _read_entity(characters, position, count)
+        point, stop = _read_entity(characters, position, count)
         if point:
-            kept, position = append(table, point, origin(character), characters, kept), stop
+            kept, position = (
+                append(table, point, origin(characters[position]), characters, kept),
+                stop,
+            )
         else:
-            characters[at(kept)] = character
+            characters[at(kept)] = characters[at(position)]
+            kept, position = kept + 1, position + 1
+        while position < count and code(characters[at(position)]) != ord("&"):
+            characters[at(kept)] = characters[at(position)]
             kept, position = kept + 1, position + 1
     return kept
 
@@ -104,9 +115,9 @@ def _reverse(characters: Array, start: int, stop: int) -> None:
 @routine
 def rejoin_words(characters: Array, count: int) -> bool:
     """Move tags from inside a word to its end, "fr<b>ee" to "free<b>". Returns whether any."""
-    moved = False
-    for start in range(1, count):
-        if code(characters[at(start)]) == ord("<") and kind(characters[at(start - 1)]) <= SOLO:
+    moved, start = False, _next(characters, signed(1), count, ord("<"))
+    while start < count:
+        if kind(characters[at(start - 1)]) <= SOLO:
             stop = resumes = _skip_inline_tags(characters, start, count)
             while stop < count and kind(characters[stop]) <= SOLO and resumes > start:
                 stop += 1
@@ -115,4 +126,5 @@ def rejoin_words(characters: Array, count: int) -> bool:
                 _reverse(characters, resumes, stop)
                 _reverse(characters, start, stop)
                 moved = True
+        start = _next(characters, start + 1, count, ord("<"))
     return moved

@@ -7,7 +7,7 @@ from streamnb.features.disguises import close_up, restore_script
 from streamnb.features.folding import code, fold, kind, origin
 from streamnb.features.hosts import emit_hosts
 from streamnb.features.markup import decode_entities, rejoin_words
-from streamnb.features.tokens import scan, survey
+from streamnb.features.tokens import STRIDE, scan, survey
 from streamnb.jit import at, inline, routine
 
 _PREFIX_LENGTH = 4
@@ -23,6 +23,24 @@ def _span(scratch: Scratch, first_token: int, last_token: int) -> tuple[int, int
 
 
 @inline
+def _prefix_end(scratch: Scratch, token: int) -> int:
+    return int(at(min(scratch.starts[at(token)] + _PREFIX_LENGTH, scratch.stops[at(token)]) - 1))
+
+
+@routine
+def _prepare_keys(scratch: Scratch, tokens: int) -> None:
+    """The keys of each token, of its prefix and of its pair with the last, in a vectorised loop."""
+    words, prefixes, pairs = scratch.keys[0], scratch.keys[1], scratch.keys[2]
+    for token in range(tokens):
+        prefixes[at(token)] = scratch.hashes[_prefix_end(scratch, token)]
+    for token in range(tokens + (-tokens & (STRIDE - 1))):
+        state, following = scratch.tokens[at(token)], scratch.tokens[at(token + 1)]
+        words[at(token)] = keys.finish(state, keys.WORD)
+        prefixes[at(token)] = keys.finish(prefixes[at(token)], keys.PREFIX)
+        pairs[at(token + 1)] = keys.finish(keys.join(state, following), keys.PHRASE)
+
+
+@inline
 def _emit_recipe(scratch: Scratch, tokens: int, out: Output, count: int, explain: bool) -> int:
     """Each token, its prefix if it is long, its length if it is digits, and each adjacent pair.
 
@@ -31,26 +49,27 @@ def _emit_recipe(scratch: Scratch, tokens: int, out: Output, count: int, explain
     """
     if count + _FEATURES_A_TOKEN * tokens >= len(out.keys):
         return count + _FEATURES_A_TOKEN * tokens
-    previous = keys.SEED
+    _prepare_keys(scratch, tokens)
     for token in range(tokens):
         start, stop = scratch.starts[at(token)], scratch.stops[at(token)]
-        state, cut = scratch.tokens[at(token)], at(min(start + _PREFIX_LENGTH, stop) - 1)
-        out.keys[at(count)] = keys.finish(state, keys.WORD)
-        out.keys[at(count + 1)] = keys.finish(scratch.hashes[cut], keys.PREFIX)
+        out.keys[at(count)] = scratch.keys[0, at(token)]
+        out.keys[at(count + 1)] = scratch.keys[1, at(token)]
         if explain:
             first, last = _span(scratch, token, token)
             for feature in range(count, count + _FEATURES_A_TOKEN):
                 note_span(out, feature, first, last)
             if stop - start > _PREFIX_LENGTH:
-                note_span(out, count + 1, first, origin(scratch.characters[cut]))
+                note_span(
+                    out, count + 1, first, origin(scratch.characters[_prefix_end(scratch, token)])
+                )
         count += 1 + (stop - start > _PREFIX_LENGTH)
         if scratch.kinds[at(start)] == 1 << DIGIT:
             out.keys[at(count)] = keys.finish(keys.step(keys.SEED, stop - start), keys.DIGITS)
             count += 1
-        out.keys[at(count)] = keys.finish(keys.join(previous, state), keys.PHRASE)
+        out.keys[at(count)] = scratch.keys[2, at(token)]
         if explain and token:
             note_span(out, count, *_span(scratch, token - 1, token))
-        count, previous = count + (token > 0), state
+        count += token > 0
     return count
 
 

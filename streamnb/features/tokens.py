@@ -4,13 +4,13 @@ from streamnb.features import keys
 from streamnb.features.buffers import Scratch
 from streamnb.features.characters import DIGIT, LETTER, LOOKALIKE_MASK
 from streamnb.features.folding import code, kind
-from streamnb.jit import at, inline
+from streamnb.jit import at, inline, routine
 from streamnb.jit.machine import flagged, lowest_bit
 
 BLOCK = 64
 LOOK_BEYOND = 2 * BLOCK  # The room needed after a text, which is read in whole blocks.
+STRIDE = 32  # What a vectorised loop takes at once. Any remainder would go one by one.
 
-_STRIDE = 32  # What a vectorised loop takes at once. Any remainder would go one by one.
 _JOINING = 1 << LETTER | 1 << DIGIT
 
 
@@ -18,10 +18,10 @@ _JOINING = 1 << LETTER | 1 << DIGIT
 def survey(scratch: Scratch, length: int) -> int:
     """Fill `scratch.kinds`, also for four letters imagined after the text. Returns what rarer
     passes look for: the bit of each code point below 63, and any bits of look-alikes."""
-    for spare in range(_STRIDE + 4):
+    for spare in range(STRIDE + 4):
         scratch.characters[at(length + spare)] = 0
     present = 0
-    for position in range((length + _STRIDE + 3) & -_STRIDE):
+    for position in range((length + STRIDE + 3) & -STRIDE):
         character = scratch.characters[at(position)]
         scratch.kinds[at(position)] = 1 << kind(character)
         present |= character & LOOKALIKE_MASK | 1 << min(code(character), 63)
@@ -63,7 +63,7 @@ def _hash_next(scratch: Scratch, position: int, state: keys.Key, last: int) -> t
     return state, current & _JOINING
 
 
-@inline
+@routine
 def scan(scratch: Scratch, length: int, silent: int) -> int:
     """Find and hash the tokens of a surveyed text. Kinds from `silent` on only separate them."""
     count = _find_bounds(scratch, length, silent)

@@ -17,7 +17,7 @@ _INDEX_BYTES = 51  # For each feature: its key, and two cells of the table that 
 @kernel
 def _numbers(rows: Rows, keys: Array) -> Array:
     found = Found(np.empty(len(keys), np.int64), np.empty(len(keys), np.int32))
-    find_all(rows, keys, signed(0), len(keys), found)
+    find_all(rows, keys, signed(0), len(keys), signed(1), found)
     numbers: Array = (found.rows - 1) >> 1
     return numbers
 

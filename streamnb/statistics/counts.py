@@ -41,7 +41,7 @@ def add_messages(
         if epoch_is_over(rows):
             return number, EPOCH_OVER, new
         weight *= gain(rows)
-        find_all(rows, features.keys, start, stop, found)
+        find_all(rows, features.keys, start, stop, totals.shape[1], found)
         learned, cost = affordable(rows, found.sizes, stop - start, 1)
         if not has_room(rows, cost):
             return number, cost, new

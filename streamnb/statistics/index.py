@@ -19,8 +19,8 @@ from streamnb.statistics.layout import SALT, Rows
 
 WAYS = 8
 BUCKET = 2 * WAYS
-LOOKAHEAD = 24
-_LINES_ASKED_FOR = 4
+LOOKAHEAD = 40
+_CELLS_A_LINE, _LINES_ASKED_FOR = 4, 4
 
 
 class Found(NamedTuple):
@@ -77,7 +77,7 @@ def link(rows: Rows, key: Key, row: int) -> int:
 
 
 @routine
-def find_all(rows: Rows, keys: Array, start: int, stop: int, found: Found) -> None:
+def find_all(rows: Rows, keys: Array, start: int, stop: int, classes: int, found: Found) -> None:
     """Look up `keys[start:stop]`. Memory is asked for well before it is needed, also for the keys
     that come next."""
     slots, cells = rows.slots, rows.cells
@@ -92,5 +92,7 @@ def find_all(rows: Rows, keys: Array, start: int, stop: int, found: Found) -> No
             found.rows[at(feature)] = find(rows, keys[at(start + feature)])
         header = found.rows[at(feature)]
         size = found.sizes[at(feature)] = cells[at(header)].size
-        for line in range(1, _LINES_ASKED_FOR + 1):  # A line holds four cells.
-            prefetch(cells, header + min(4 * line, size))
+        prefetch(cells, header + size)
+        if classes > _CELLS_A_LINE:
+            for line in range(1, _LINES_ASKED_FOR + 1):
+                prefetch(cells, header + min(_CELLS_A_LINE * line, size))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from streamnb.features.keys import Key
-from streamnb.jit import Array, at, inline, routine, signed
+from streamnb.jit import Array, at, inline, routine
 from streamnb.statistics.index import link
 from streamnb.statistics.layout import LIMIT, MOST, ROWS, UNKNOWN, USED, Rows
 
@@ -20,13 +20,10 @@ def first_cells(rows: Rows, row: int, size: int) -> tuple[Any, Any]:
 @inline
 def cell_of(rows: Rows, row: int, label: int) -> int:
     """The cell of a class in a row, or 0."""
-    size = signed(rows.cells[at(row)].size)
-    one, two = first_cells(rows, row, size)
-    place = ((one.label == label) & (size > 0)) + 2 * ((two.label == label) & (size > 1))
-    for later in range(3, 1 + size * (place == 0)):
-        if rows.cells[at(row + later)].label == label:
-            return int(row + later)
-    return int((row + place) * (place > 0))
+    for cell in range(row + 1, row + 1 + rows.cells[at(row)].size):
+        if rows.cells[at(cell)].label == label:
+            return cell
+    return 0
 
 
 @inline

@@ -101,7 +101,7 @@ def learn_messages(
         if weight and epoch_is_over(rows):
             return number, EPOCH_OVER, 0
         start, stop = features.ends[number], features.ends[number + 1]
-        find_all(rows, features.keys, start, stop, work.found)
+        find_all(rows, features.keys, start, stop, len(work.scores), work.found)
         message = features.keys[start:stop]
         learned, cost = affordable(rows, work.found.sizes, len(message), 1 + updates.RIVALS)
         if weight and not has_room(rows, cost):
@@ -137,7 +137,7 @@ def step_back(
     """Roughly undo the step of a label whose counts have just been subtracted."""
     work = new_work(features, totals.shape[1])
     message = features.keys[features.ends[0] : features.ends[1]]
-    find_all(rows, message, signed(0), len(message), work.found)
+    find_all(rows, message, signed(0), len(message), len(work.scores), work.found)
     unit = gain(rows)
     if not score(rows, totals, knobs, message, set_ratios(totals, unit, work), work):
         return

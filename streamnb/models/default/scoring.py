@@ -75,7 +75,7 @@ def score_messages(
     live = set_ratios(totals, gain(rows), work)
     for number in range(len(out)):
         start, stop = features.ends[number], features.ends[number + 1]
-        find_all(rows, features.keys, start, stop, work.found)
+        find_all(rows, features.keys, start, stop, len(work.scores), work.found)
         message = features.keys[start:stop]
         known[number] = score(rows, totals, knobs, message, live, work)
         for label in range(len(work.scores)):
@@ -89,7 +89,7 @@ def split_score(
     """What each feature of one message adds to the odds of a label, and what the biases add."""
     work = new_work(features, totals.shape[1])
     message = features.keys[features.ends[0] : features.ends[1]]
-    find_all(rows, message, signed(0), len(message), work.found)
+    find_all(rows, message, signed(0), len(message), len(work.scores), work.found)
     live = set_ratios(totals, gain(rows), work)
     known = set_emphasis(rows, message, work)
     squares = gather(rows, signed(0), len(message), live, work)

@@ -12,7 +12,7 @@ from streamnb.jit import Array, at, inline, kernel
 from streamnb.models.default.evidence import Work
 from streamnb.statistics.forgetting import gain
 from streamnb.statistics.layout import Rows
-from streamnb.statistics.rows import add_cell, cell_of, make_room
+from streamnb.statistics.rows import add_cell, claim, make_room
 
 INITIAL_FEATURE_ENERGY = 0.05
 MOST_FEATURE_ENERGY = 5.0  # A floor on the rate, so that a feature can come to mean the opposite.
@@ -66,16 +66,20 @@ def choose_rivals(probabilities: Array, label: int, wanted: Array) -> int:
 def count_only(
     rows: Rows, message: Array, label: int, weight: float, live: int, work: Work, update: Update
 ) -> None:
-    waiting = 0
+    cells, ready, waiting = rows.cells, 0, 0
     for feature in range(len(message)):
-        cell = cell_of(rows, work.found.rows[at(feature)], label)
-        rows.cells[at(cell)].count += weight * (cell > 0)
-        update.lacking[at(waiting)] = feature
-        waiting += cell == 0
+        row, size = work.found.rows[at(feature)], work.found.sizes[at(feature)]
+        # Only the first two cells are tried here. A row with one cell has it tried twice.
+        place = min(1 + (cells[at(row + 1)].label != label), size)
+        is_ready = (cells[at(row + place)].label == label) & (size > 0)
+        update.had[at(ready)], update.lacking[at(waiting)] = row + place, feature
+        ready, waiting = ready + is_ready, waiting + (not is_ready)
+    for cell in update.had[:ready]:
+        cells[at(cell)].count += weight
     for feature in update.lacking[:waiting]:
-        row = make_room(rows, message[at(feature)], work.found.rows[at(feature)], 1, live)
-        rows.cells[at(row)].energy *= rows.cells[at(row)].size > 0  # If unlearned, it starts anew.
-        rows.cells[at(add_cell(rows, row, label))].count = weight
+        row = work.found.rows[at(feature)]
+        cells[at(row)].energy *= work.found.sizes[at(feature)] > 0  # If unlearned, it starts anew.
+        cells[at(claim(rows, message[at(feature)], row, label, live)[1])].count += weight
 
 
 @inline

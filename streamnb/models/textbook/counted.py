@@ -43,7 +43,7 @@ def _score_counts(
     alpha, log_alpha = terms.alpha, quick_log(terms.alpha)
     for number in range(len(out)):
         scores, start, stop = out[number], features.ends[number], features.ends[number + 1]
-        find_all(rows, features.keys, start, stop, found)
+        find_all(rows, features.keys, start, stop, len(scores), found)
         amount = shared = 0.0
         for feature in range(stop - start):
             row, value = found.rows[at(feature)], features.values[at(start + feature)]
