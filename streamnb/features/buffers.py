@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from streamnb.features.keys import Key
-from streamnb.jit import Array, at, inline
+from streamnb.jit import Array, at, inline, kernel
 
 # What a number in a dict or matrix means. CATEGORICAL precedes each value with its field's key.
 BINNED, COUNTED, MEASURED, CATEGORICAL = range(4)
@@ -40,6 +42,16 @@ class Scratch(NamedTuple):
     starts: Array
     stops: Array
     keys: Array  # Three for each token.
+
+
+@kernel
+def new_scratch(size: int) -> Scratch:
+    # The allocator keeps one large block for the next call. Several it would give back to the
+    # system, and touching fresh pages costs as much as reading the text.
+    block = np.empty((9, size), np.uint64)
+    characters, kinds = block[0].view(np.int64), block[1].view(np.uint8)
+    starts, stops = block[4].view(np.int32), block[5].view(np.int32)
+    return Scratch(characters, kinds, block[2], block[3], starts, stops, block[6:])
 
 
 @inline

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from streamnb.features import packing, repeats
-from streamnb.features.buffers import BINNED, CATEGORICAL, Output, Reading, Scratch, contains
+from streamnb.features.buffers import (
+    BINNED,
+    CATEGORICAL,
+    Output,
+    Reading,
+    Scratch,
+    contains,
+    new_scratch,
+)
 from streamnb.features.characters import GROWTH
 from streamnb.features.fields import emit_category, emit_number, hash_item, hash_string
 from streamnb.features.text import emit_phrases, emit_text
@@ -111,21 +119,14 @@ def extract(
 ) -> tuple[Array, Array, Array, Array]:
     """The fields of `Features` for the messages that begin at `starts`, and their spans."""
     size = GROWTH * widest(starts) + LOOK_BEYOND
-    scratch = Scratch(
-        np.empty(size, np.int64),
-        np.empty(size, np.uint8),
-        np.empty(size, np.uint64),
-        np.empty(size, np.uint64),
-        np.empty(size, np.int32),
-        np.empty(size, np.int32),
-        np.empty((3, size), np.uint64),
-    )
+    scratch = new_scratch(size)
     ends = np.zeros(len(starts), np.int64)
     room = starts[-1] - starts[0] + size  # Enough for text. Numbers and n-grams may need more.
     seen = np.empty((2, 0), np.uint64)
     while True:
         spans = np.zeros((room if explain else 0, 3), np.int32)
-        out = Output(np.empty(room, np.uint64), np.empty(room, np.float64), spans)
+        both = np.empty((2, room), np.uint64)
+        out = Output(both[0], both[1].view(np.float64), spans)
         count = 0
         for message in range(len(starts) - 1):
             count = _emit_message(reading, data, starts[message], scratch, out, count)
