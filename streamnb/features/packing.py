@@ -89,9 +89,14 @@ def pack(messages: Sequence[Any], allowed: int = TEXT) -> Packed:
 
 def pack_one(message: Any, allowed: int) -> bytes:
     data = encoded(message)
-    if problem := _check_one(data, allowed):
+    is_plain = type(message) is str and allowed & TEXT and len(data) <= MAX_MESSAGE_BYTES
+    if not is_plain and (problem := _check_one(data, allowed)):
         raise _refusal(problem, message)
     return data
+
+
+def alone(message: bytes) -> Packed:
+    return Packed(message, np.array((0, len(message))))
 
 
 def join(messages: Sequence[bytes]) -> Packed:

@@ -108,7 +108,7 @@ class Reader:
 
     def explained(self, message: Any) -> tuple[Features, Array]:
         """The features of a normal message, and the field and span that each came from."""
-        packed = packing.join([self.pack_one(message)])
+        packed = packing.alone(self.pack_one(message))
         keys, values, ends, spans = extract(self._reading, *packed, SALT, True)
         return Features(keys[: ends[1]], values[: ends[1]], ends), spans[: ends[1]]
 

@@ -153,7 +153,7 @@ class LearningModel(StoredModel):
             self.evicted += other.evicted
 
     def _features_of(self, message: Any) -> Features:
-        return self._reader.features(packing.join((self._reader.pack_one(message),)))
+        return self._reader.features(packing.alone(self._reader.pack_one(message)))
 
     def _predict(self, view: View, features: Features, out: Array, known: Array) -> None:
         if view.classes:

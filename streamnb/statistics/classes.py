@@ -104,7 +104,7 @@ class Classes:
                 new[name] = plain_label(first[name])
         if admit:
             admit(len(self.labels) + len(new))
-        self.totals = np.pad(self.totals, ((0, 0), (0, len(new))))
+        self.totals = np.concatenate([self.totals, np.zeros((len(self.totals), len(new)))], axis=1)
         for name, label in new.items():
             self.numbers[name] = len(self.labels)
             # In a dict, True and 1 would be one key.

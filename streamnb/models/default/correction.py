@@ -63,6 +63,8 @@ def _step_classes(
         by_counts += gradient * work.counted[at(other)]
         by_correction += gradient * work.corrected[at(other)]
         squares += gradient * gradient
+    for other in range(len(work.scores)):  # Without sums, so that it is vectorised.
+        gradient = work.scores[at(other)] * weight
         energy = min(totals[BIAS_ENERGY, at(other)] + gradient * gradient, most_energy)
         totals[BIAS_ENERGY, at(other)] = energy
         totals[BIAS, at(other)] -= BIAS_RATE * gradient / math.sqrt(energy + INITIAL_ENERGY)
