@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamnb.features.keys import Key
-from streamnb.jit import Array, at, inline, kernel
+from streamnb.jit import Array, allocator, at, inline
 
 # What a number in a dict or matrix means. CATEGORICAL precedes each value with its field's key.
 BINNED, COUNTED, MEASURED, CATEGORICAL = range(4)
@@ -44,7 +44,7 @@ class Scratch(NamedTuple):
     keys: Array  # Three for each token.
 
 
-@kernel
+@allocator
 def new_scratch(size: int) -> Scratch:
     # The allocator keeps one large block for the next call. Several it would give back to the
     # system, and touching fresh pages costs as much as reading the text.

@@ -16,9 +16,10 @@ from streamnb.features.buffers import (
 )
 from streamnb.features.characters import GROWTH
 from streamnb.features.fields import emit_category, emit_number, hash_item, hash_string
+from streamnb.features.keys import SEED, Key
 from streamnb.features.text import emit_phrases, emit_text
 from streamnb.features.tokens import LOOK_BEYOND
-from streamnb.jit import Array, kernel, routine
+from streamnb.jit import Array, inline, kernel, routine, signed
 
 
 class Features(NamedTuple):
@@ -62,46 +63,48 @@ def _emit_tokens(
     return emit_phrases(reading, scratch, tokens, out, count), position
 
 
-@routine
-def _emit_field(
-    reading: Reading, data: bytes, position: int, scratch: Scratch, out: Output, count: int
-) -> tuple[int, int]:
-    name, position = hash_item(data, position)
-    kind, length, number, end = packing.read(data, position)
-    if kind == packing.MISSING:
-        return count, end
-    if kind == packing.LIST:
-        return _emit_tokens(reading, data, position, scratch, out, count)
-    if kind == packing.STRING and contains(reading.text_fields, name):
-        return emit_text(reading, data, end - length, end, scratch, out, count), end
+@inline
+def _emit_value(
+    reading: Reading, name: Key, data: bytes, position: int, out: Output, count: int
+) -> int:
+    """Features of a field that is not text."""
+    kind, _, number, _ = packing.read(data, position)
     if (
         kind == packing.STRING
         or (kind == packing.BOOLEAN and reading.numbers == BINNED)
         or reading.numbers == CATEGORICAL
         or contains(reading.category_fields, name)
     ):
-        return emit_category(reading.numbers, name, hash_item(data, position)[0], out, count), end
-    return emit_number(reading.numbers, name, number, out, count), end
+        return emit_category(reading.numbers, name, hash_item(data, position)[0], out, count)
+    return emit_number(reading.numbers, name, number, out, count)
 
 
-@routine
+@inline
 def _emit_message(
     reading: Reading, data: bytes, position: int, scratch: Scratch, out: Output, count: int
 ) -> int:
-    kind, length, _, end = packing.read(data, position)
-    if kind == packing.STRING:
-        return emit_text(reading, data, end - length, end, scratch, out, count)
-    if kind == packing.LIST:
-        return _emit_tokens(reading, data, position, scratch, out, count)[0]
-    for field in range(length):
-        start = count
-        count, end = _emit_field(reading, data, end, scratch, out, count)
-        for feature in range(start, min(count, len(out.spans))):
+    """A message that is no dict is read as one field of text."""
+    kind, fields, _, first_name = packing.read(data, position)
+    is_dict, name = kind == packing.MAP, SEED
+    position = first_name if is_dict else position
+    for field in range(fields if is_dict else 1):
+        if is_dict:
+            name, position = hash_item(data, position)
+        kind, length, _, end = packing.read(data, position)
+        first = count
+        if kind == packing.LIST:
+            count, end = _emit_tokens(reading, data, position, scratch, out, count)
+        elif kind == packing.STRING and (not is_dict or contains(reading.text_fields, name)):
+            count = emit_text(reading, data, end - length, end, scratch, out, count)
+        elif kind != packing.MISSING:
+            count = _emit_value(reading, name, data, position, out, count)
+        for feature in range(first, min(count, len(out.spans))):
             out.spans[feature, 0] = field
+        position = end
     return count
 
 
-@routine
+@inline
 def _tidy(reading: Reading, out: Output, start: int, stop: int, seen: Array, salt: int) -> int:
     """Merge the repeats in one message, and keep to the dictionary. Returns the new end."""
     if reading.numbers == BINNED:  # Each call is compiled with its own constant.
@@ -127,7 +130,7 @@ def extract(
         spans = np.zeros((room if explain else 0, 3), np.int32)
         both = np.empty((2, room), np.uint64)
         out = Output(both[0], both[1].view(np.float64), spans)
-        count = 0
+        count = signed(0)  # A plain 0 would have everything below compiled a second time.
         for message in range(len(starts) - 1):
             count = _emit_message(reading, data, starts[message], scratch, out, count)
             if count + 1 >= room:

@@ -5,7 +5,7 @@ from streamnb.features.buffers import Output, Scratch, emit
 from streamnb.features.characters import DIGIT
 from streamnb.features.folding import code, kind, origin
 from streamnb.features.tokens import BLOCK, STRIDE
-from streamnb.jit import Array, at, inline, routine, signed
+from streamnb.jit import Array, at, inline, signed
 from streamnb.jit.machine import flagged, lowest_bit
 
 
@@ -43,7 +43,7 @@ def _mark_openers(tokens: Array, count: int, marks: Array) -> None:
         marks[at(token)] = (current == sign) | doubled | ((current == dot) & (before == www))
 
 
-@routine
+@inline
 def emit_hosts(scratch: Scratch, tokens: int, length: int, out: Output, count: int) -> int:
     """Each host after "//", "@" or "www.", without any "www.", and its last two labels."""
     characters, marks = scratch.characters, scratch.kinds  # The kinds are no longer needed.

@@ -8,7 +8,7 @@ from streamnb.jit import Array, at, inline
 @inline
 def slots_for(features: int) -> int:
     """How many slots `mark_repeats` needs: sparse, so that collisions are rare."""
-    return 3 * features + 8
+    return min(10 * features, 3 * features + 1024) + 8
 
 
 @inline

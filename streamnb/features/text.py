@@ -27,7 +27,7 @@ def _prefix_end(scratch: Scratch, token: int) -> int:
     return int(at(min(scratch.starts[at(token)] + _PREFIX_LENGTH, scratch.stops[at(token)]) - 1))
 
 
-@routine
+@inline
 def _prepare_keys(scratch: Scratch, tokens: int) -> None:
     """The keys of each token, of its prefix and of its pair with the last, in a vectorised loop."""
     words, prefixes, pairs = scratch.keys[0], scratch.keys[1], scratch.keys[2]
@@ -151,7 +151,7 @@ def _clean(reading: Reading, scratch: Scratch, length: int) -> tuple[int, int]:
     return closed, present
 
 
-@routine
+@inline
 def emit_text(
     reading: Reading, data: bytes, start: int, stop: int, scratch: Scratch, out: Output, count: int
 ) -> int:

@@ -4,7 +4,7 @@ from streamnb.features import keys
 from streamnb.features.buffers import Scratch
 from streamnb.features.characters import DIGIT, LETTER, LOOKALIKE_MASK
 from streamnb.features.folding import code, kind
-from streamnb.jit import at, inline, routine
+from streamnb.jit import at, inline
 from streamnb.jit.machine import flagged, lowest_bit
 
 BLOCK = 64
@@ -63,7 +63,7 @@ def _hash_next(scratch: Scratch, position: int, state: keys.Key, last: int) -> t
     return state, current & _JOINING
 
 
-@routine
+@inline
 def scan(scratch: Scratch, length: int, silent: int) -> int:
     """Find and hash the tokens of a surveyed text. Kinds from `silent` on only separate them."""
     count = _find_bounds(scratch, length, silent)

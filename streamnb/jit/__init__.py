@@ -25,7 +25,8 @@ _DIGEST = hashlib.sha256(
 
 def _entry(function: Function, nogil: bool) -> Function:
     function.__qualname__ += f"_{_DIGEST}"
-    return cast(Function, numba.njit(function, cache=True, nogil=nogil, error_model="numpy"))
+    options = {"cache": True, "nogil": nogil, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
 def kernel(function: Function) -> Function:
@@ -40,7 +41,7 @@ def brief_kernel(function: Function) -> Function:
 
 def _helper(function: Function, **options: bool) -> Function:
     # Without Numba's runtime there is no atomic reference count on each array argument.
-    options |= {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True} | options
     return cast(Function, numba.njit(function, error_model="numpy", **options))
 
 
@@ -49,8 +50,13 @@ def routine(function: Function) -> Function:
     return _helper(function)
 
 
+def allocator(function: Function) -> Function:
+    """Compile a function that makes scratch space for kernels."""
+    return _helper(function, _nrt=True)
+
+
 def inline(function: Function) -> Function:
-    """Compile a routine that is small enough to copy into its callers."""
+    """Compile a routine into its callers. A call would pass seven words for each array."""
     return _helper(function, forceinline=True)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from streamnb.features.extraction import Features, widest
 from streamnb.features.keys import Key, place
-from streamnb.jit import Array, at, inline, kernel, routine, signed
+from streamnb.jit import Array, allocator, at, inline, routine, signed
 from streamnb.jit.machine import first_match, prefetch
 from streamnb.statistics.layout import SALT, Rows
 
@@ -30,7 +30,7 @@ class Found(NamedTuple):
     sizes: Array
 
 
-@kernel
+@allocator
 def new_found(features: Features) -> Found:
     size = widest(features.ends)
     return Found(np.empty(size, np.int64), np.empty(size, np.int32))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamnb.features.extraction import Features
-from streamnb.jit import Array, at, inline, kernel, lanes, routine, signed
+from streamnb.jit import Array, allocator, at, inline, lanes, routine, signed
 from streamnb.jit.lanes import LANES
 from streamnb.jit.machine import aligned_zeros
 from streamnb.statistics.classes import MASS, count_live
@@ -40,7 +40,7 @@ class Work(NamedTuple):
     scores: Array  # By class: the final score. Learning makes it a probability, then a gradient.
 
 
-@kernel
+@allocator
 def new_work(features: Features, classes: int) -> Work:
     found, by_class = new_found(features), np.zeros((3, classes))
     by_feature = np.zeros((3, len(found.rows) + LANES), np.float32)

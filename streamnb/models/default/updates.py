@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamnb.jit import Array, at, inline, kernel
+from streamnb.jit import Array, allocator, at, inline
 from streamnb.models.default.evidence import Work
 from streamnb.statistics.forgetting import gain
 from streamnb.statistics.layout import Rows
@@ -34,7 +34,7 @@ class Update(NamedTuple):
     had: Array  # and the sum of the marks that each has.
 
 
-@kernel
+@allocator
 def new_update(work: Work) -> Update:
     classes, features = len(work.scores), len(work.found.rows)
     return Update(
