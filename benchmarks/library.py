@@ -87,7 +87,9 @@ def _measure(
 
 
 def _more_rounds(rounds: Sequence[Speed], data: DataSet, plan: Plan) -> bool:
-    return sum(len(data.labels) / speed.wall for speed in rounds) <= plan.repeat_seconds
+    """The first round can be slow for any model, as the system has to find memory for it."""
+    spent = sum(len(data.labels) / speed.wall for speed in rounds)
+    return len(rounds) < min(plan.rounds, 3) or spent <= plan.repeat_seconds
 
 
 def _timed(work: Work, model: Any, data: DataSet) -> Speed:

@@ -26,6 +26,16 @@ def test_the_recipe_matches_its_twin(text):
     assert list(features_of(text)) == list(twins.recipe_keys(text))
 
 
+@given(plain_texts, st.integers(40, 200), st.sampled_from([" ", "a", "9", "! ", "word "]))
+def test_the_recipe_matches_its_twin_across_blocks(text, offset, filler):
+    text = (filler * offset)[:offset] + text
+    assume(not SPACED.search(twins.bare(twins.fold(text))))
+    assert list(features_of(text)) == list(twins.recipe_keys(text))
+    batch = streamnb.Classifier().check_many([text * 2, text])  # Without spans, in used buffers.
+    second = batch.features(slice(0, 2)).part(slice(1, 2))
+    assert second.keys[second.flat()].tolist() == list(twins.recipe_keys(text))
+
+
 @given(plain_texts, st.integers(1, 3), st.integers(1, 4))
 def test_ngrams_match_their_twin(text, words, letters):
     ngrams, char_ngrams = (words, 3), (letters, 4)

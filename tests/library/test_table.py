@@ -9,7 +9,10 @@ from numba import njit
 
 import streamnb
 from streamnb.features.extraction import Features
+from streamnb.jit import lanes
+from streamnb.jit.lanes import LANES
 from streamnb.statistics import counts, maths
+from streamnb.statistics.layout import SALT
 from streamnb.statistics.table import Table
 
 from . import twins
@@ -58,6 +61,47 @@ def test_eviction_takes_the_lowest_counts_and_leaves_the_rest_whole(changes, kee
     assert after[kept].tolist() == twin[kept].tolist()
     # Counts within an eighth of each other rank as equal.
     assert twin[~kept].sum(axis=1).max(initial=0) <= 1.125 * twin[kept].sum(axis=1).min(initial=1e9)
+
+
+@given(st.sets(st.tuples(st.integers(0, 40), st.integers(1, 4)), max_size=120))
+def test_the_index_tells_apart_keys_that_share_a_bucket_or_a_tag(halves):
+    table, totals = Table(10**6), np.zeros((3, 8))
+    table.rows.state[SALT] = 1  # The upper half of a key is then its tag, and picks bucket 0.
+    table.grow(1000)
+    keys = [upper << 32 | lower for upper, lower in halves]
+    for weight, key in enumerate(keys, 1):
+        counts.add_messages(
+            table.rows, totals, one(key), np.array([0]), np.array([weight + 0.0]), 0
+        )
+    absent = [key + 4 for key in keys]
+    expected = [*range(1, len(keys) + 1), *[0] * len(keys)]
+    assert content(table, keys + absent)[:, 0].tolist() == expected
+    assert table.features == len(keys)
+
+
+@njit
+def lane_arithmetic(left, right):
+    out = np.zeros(4 * LANES, np.float32)
+    a, b = lanes.load(left, 0), lanes.load(right, 0)
+    lanes.store(out, 0, lanes.larger(2 * a - b, 1 + b * a))
+    lanes.store(out, LANES, lanes.octaves(a)[0])
+    for _ in range(3):
+        lanes.add_to(out, 2 * LANES, a)
+    return out, lanes.take_sum(out, 2 * LANES)
+
+
+sixteen = st.lists(st.floats(1, 2**40, width=32), min_size=LANES, max_size=LANES)
+
+
+@given(sixteen, sixteen)
+def test_lanes_match_numpy(left, right):
+    a, b = np.array([left, right], np.float32)
+    out, total = lane_arithmetic(a, b)
+    half, exponent = np.frexp(a)
+    assert out[:LANES].tolist() == np.maximum(2 * a - b, 1 + b * a).tolist()
+    assert out[LANES : 2 * LANES] == pytest.approx(exponent - 2 + 2 * half, rel=1e-6)
+    assert total == pytest.approx(3 * math.fsum(left), rel=1e-14)
+    assert not out[2 * LANES :].any()
 
 
 @njit
