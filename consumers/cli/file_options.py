@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..files.reading import FORMATS, Order, Reading
+from ..records import Record
 from .options import fields_from, option, path_options, together
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def open_source(
     labeled: bool | None,
     doing: str,
     order: Order = "given",
+    kind: type[Record] | None = None,
 ) -> "FileSource":
     """`labeled=None` keeps a label where there is one. See `Order` for the orders."""
     from ..files.source import FileSource
@@ -56,5 +58,6 @@ def open_source(
     fields = fields_from(options, "unlabeled" if labeled is False else "labeled")
     fields = replace(fields, value_format="json")  # That setting is for topics.
     names = ("format", "encoding", "delimiter", "header", "decimal", "sheet")
-    reading = Reading(fields, labeled, live=order == "given", **{n: options[n] for n in names})
+    overruled = {name: options[name] for name in names}
+    reading = Reading(fields, labeled, kind, live=order == "given", **overruled)
     return FileSource(paths, reading, doing, order)

@@ -7,6 +7,7 @@ import msgspec
 
 from streamnb.errors import InputError, SettingsError
 
+from ..feedback.joining import Feedback
 from ..files.reading import Order
 from ..kafka.interface import Producer
 from ..kafka.topics import FORMAT_HEADER, check_name, input_topics
@@ -29,16 +30,19 @@ log = logging.getLogger("streamnb")
 @label_option
 @file_options
 @config_option
-def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any) -> None:
+def send(
+    files: tuple[str, ...], topic: str, create_topics: bool, ids_only: bool, **options: Any
+) -> None:
     """Put the records of FILES on a topic, in order. - is standard input."""
 
     check_name(topic)
     # Whoever says where the labels are expects every record to have one.
-    must = True if options["label_field"] or options["ids_only"] else None
-    if options["ids_only"]:
+    must = True if options["label_field"] or ids_only else None
+    if ids_only:
         options |= _read_as_feedback(options)
     order: Order = "shuffled" if options["shuffle"] else "given"
-    source = open_source(files, options, labeled=must, doing="Sending", order=order)
+    kind = Feedback if ids_only else None
+    source = open_source(files, options, labeled=must, doing="Sending", order=order, kind=kind)
     with open_cluster(options) as cluster, closing(cluster.producer()) as producer:
         found = None
         try:
@@ -46,7 +50,7 @@ def send(files: tuple[str, ...], topic: str, create_topics: bool, **options: Any
                 if batch.records:
                     labeled = any(record.label is not None for record in batch.records)
                     found = found or input_topics(cluster, {topic: labeled}, create=create_topics)
-                    limit, ids_only = cluster.max_record_bytes, options["ids_only"]
+                    limit = cluster.max_record_bytes
                     source.refuse(batch, _send(producer, topic, batch.records, limit, ids_only))
         except (InputError, SettingsError):
             # So that what was sent is all that came before the unreadable place.
@@ -75,12 +79,13 @@ def _send(
 ) -> list[Rejection]:
     keys, values, refused = [], [], []
     for place, record in enumerate(records):
+        name = record.origin if record.id is None and isinstance(record, Feedback) else record.id
         if ids_only:
-            if record.id is None:
+            if name is None:
                 refused.append((place, "id is missing"))
                 continue
             record.text = record.features = None
-        key = None if record.id is None else as_string(record.id).encode()
+        key = None if name is None else as_string(name).encode()
         value = msgspec.json.encode(record)
         if len(key or b"") + len(value) <= max_bytes:
             keys.append(key)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ..records import Fields
+from ..records import Fields, Record
 
 Order = Literal["given", "mixed", "shuffled"]  # "mixed" shuffles only what is sorted by class.
 
@@ -17,6 +17,7 @@ class Reading:
 
     fields: Fields = field(default_factory=Fields)
     labeled: bool | None = True  # None keeps a label where there is one.
+    kind: type[Record] | None = None  # Another shape for all but a table's rows.
     format: str | None = None
     encoding: str | None = None
     delimiter: str | None = None

@@ -32,7 +32,8 @@ log = logging.getLogger("streamnb")
 
 def read_json(payloads: Payloads, name: str, reading: Reading) -> Iterator[Found]:
     (_, sample), payloads = peeked(payloads, ((), []))
-    return decoded(payloads, name, Decoder(_fields(sample, name, reading), labeled=reading.labeled))
+    decoder = Decoder(_fields(sample, name, reading), labeled=reading.labeled, kind=reading.kind)
+    return decoded(payloads, name, decoder)
 
 
 def _fields(sample: Sequence[bytes], file: str, reading: Reading) -> Fields:

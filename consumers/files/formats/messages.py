@@ -24,7 +24,7 @@ def read_messages(payloads: Payloads, name: str, reading: Reading, kind: str) ->
         value_format=kind,
         fixed_label=given.fixed_label or reading.default_label,
     )
-    return decoded(payloads, name, Decoder(fields, labeled=reading.labeled))
+    return decoded(payloads, name, Decoder(fields, labeled=reading.labeled, kind=reading.kind))
 
 
 def as_one(chunks: Iterable[bytes]) -> Payloads:

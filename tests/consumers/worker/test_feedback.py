@@ -155,6 +155,20 @@ def test_a_file_of_ids_and_labels_is_sent_as_feedback(rig, topic, capfd):
     ]
 
 
+@pytest.mark.parametrize("client", ["confluent"])
+def test_json_feedback_needs_an_id_or_an_origin(rig, topic, capfd):
+    sent = [{"id": "m1", "label": "spam"}, {"origin": "posts:0:17", "retract": True}]
+    lines = [sent[0] | {"text": "Win"}, {"text": "Lunch?", "label": "ham"}, sent[1]]
+    file = rig.folder / "reports.jsonl"
+    file.write_text("\n".join(map(json.dumps, lines)))
+    assert main(["send", str(file), "--topic", topic, "--ids-only", *rig.kafka_options()]) == 1
+    assert "reports.jsonl:2: id is missing" in capfd.readouterr().err
+    assert {each.key(): json.loads(each.value()) for each in rig.broker.read(topic)} == {
+        b"m1": sent[0],
+        b"posts:0:17": sent[1],
+    }
+
+
 @pytest.mark.parametrize(("client", "partitions"), [("confluent", 1), ("confluent", 2)])
 def test_inspect_says_whether_the_model_is_reproducible(rig, capsys, partitions):
     rig.labeled = rig.broker.create(unique("labeled"), partitions)
