@@ -63,8 +63,12 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 @every_page
 def test_the_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
 
 
 def test_a_wrong_example_fails():

@@ -18,11 +18,11 @@ from ..support import PATIENCE, unique, wait_until
 
 # A session longer than any test waits, so that none can pass by sitting one out.
 PROPERTIES = {"session.timeout.ms": "200000", "heartbeat.interval.ms": "100"}
-MANUAL = (Path(__file__).parents[3] / "docs" / "worker.md").read_text("utf-8")
+DOCS = Path(__file__).parents[3] / "docs"
 
 
-def manual_example(language):
-    return MANUAL.split(f"```{language}\n")[1].split("```")[0]
+def manual_example(page, language):
+    return (DOCS / page).read_text("utf-8").split(f"```{language}\n")[1].split("```")[0]
 
 
 def examples(count, start=0):

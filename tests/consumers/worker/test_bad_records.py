@@ -50,7 +50,7 @@ def test_a_prediction_too_large_to_write_does_not_block_its_partition(rig):
 
 def test_field_options_apply_per_topic_and_spare_streamnbs_own_records(rig):
     config = rig.folder / "streamnb.toml"
-    config.write_text(manual_example("toml"))
+    config.write_text(manual_example("records.md", "toml"))
     own = {"headers": {"streamnb-format": "1"}}
     rig.label([{"body": "a", "label": "remove"}, {"body": "b", "label": "unsure"}])
     rig.label([{"text": "c", "label": "remove"}], **own)

@@ -11,13 +11,13 @@ import pytest
 from streamnb.consumers.kafka.properties import Properties
 
 from ..support import unique
-from .rig import MANUAL, examples, manual_example
+from .rig import DOCS, examples, manual_example
 
 
 @pytest.mark.parametrize("client", ["auto"])
 def test_the_first_example_runs(rig):
     prefix = unique("manual")
-    script = manual_example("sh")
+    script = manual_example("worker.md", "sh")
     script = script.replace("127.0.0.1:9092", rig.broker.bootstrap).replace(" my-", f" {prefix}-")
     rig.file("labeled.jsonl", examples(50))
     rig.file("new.jsonl", [{"text": "w300 w301 w302 w303"}])
@@ -31,7 +31,8 @@ def test_the_first_example_runs(rig):
 
 
 def test_the_listed_defaults_are_the_real_ones():
-    listed = dict(re.findall(r"`(\w+\.[\w.]+)` \(`?(\d+|streamnb)`?\)", MANUAL))
+    manual = (DOCS / "worker.md").read_text("utf-8")
+    listed = dict(re.findall(r"`(\w+\.[\w.]+)` \(`?(\d+|streamnb)`?\)", manual))
     properties = Properties("kafka:9092", {})
     assert int(listed.pop("default.api.timeout.ms")) == properties.timeout * 1000
     real = properties.of("consumer") | properties.of("producer") | properties.of("transactor")
