@@ -1,6 +1,5 @@
 import gc
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import click
 
 from streamnb.errors import InputError, SettingsError
+from streamnb.spelling import folded
 
 from .file_options import file_options, open_source
 from .model_options import model_options, open_model
@@ -62,6 +62,5 @@ def _warn_of_twins(classes: Iterable[str]) -> None:
     """Classes that a person would read as one, such as "spam" and "spam."."""
     by_look: dict[str, str] = {}
     for name in classes:
-        look = unicodedata.normalize("NFKC", name).casefold().rstrip(".。")
-        if (first := by_look.setdefault(look, name)) != name:
+        if (first := by_look.setdefault(folded(name).rstrip(".。"), name)) != name:
             log.warning("%a and %a are two classes; --label-map makes one of them.", first, name)

@@ -38,11 +38,12 @@ def test_learn_adds_to_a_model_and_keeps_the_good_rows(call):
     assert inspected(call)["classes"] == {"ham": 6, "spam": 7}
 
 
-@pytest.mark.parametrize("twin", ["café.", "cafe\u0301", "ｃａｆé"])
-def test_learn_warns_of_classes_that_look_alike(call, twin):
+@pytest.mark.parametrize(("twin", "is_apart"), [("Café.", True), ("cafe\u0301", False)])
+def test_learn_warns_of_classes_that_look_alike_and_stay_apart(call, twin, is_apart):
     Path("b.csv").write_text(f"text,label\na,café\nb,{twin}\nc,cafe\n", "utf-8")
     log = call("learn b.csv --state s")[2]
-    assert (log.count("are two classes"), ascii(twin) in log) == (1, True)
+    assert log.count(f"{twin!a} are two classes") == log.count("are two classes") == is_apart
+    assert len(inspected(call)["classes"]) == 2 + is_apart
 
 
 def test_a_wrong_call_learns_nothing(call):
