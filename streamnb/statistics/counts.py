@@ -116,7 +116,7 @@ def add_table(
             cost = 2 + rows.cells[row].size + missing
             if not has_room(rows, cost):
                 return source, cost, 0
-            row = make_room(rows, header.key, row, max(missing, row == UNKNOWN), 0)
+            row = make_room(rows, header.key, row, max(missing, int(row == UNKNOWN)), 0)
             rows.cells[row].energy += header.energy
             for cell in range(source + 1, source + 1 + header.size):
                 theirs = other.cells[cell]
