@@ -17,15 +17,15 @@ _JOINING = 1 << LETTER | 1 << DIGIT
 @inline
 def survey(scratch: Scratch, length: int) -> int:
     """Fill `scratch.kinds`, also for four letters imagined after the text. Returns what rarer
-    passes look for: the bit of each code point below 63, and any bits of look-alikes."""
+    passes look for: the bit of each code point from 32 to 62, and any bits of look-alikes."""
     for spare in range(STRIDE + 4):
         scratch.characters[at(length + spare)] = 0
-    present = 0
+    entries = points = 0
     for position in range((length + STRIDE + 3) & -STRIDE):
         character = scratch.characters[at(position)]
         scratch.kinds[at(position)] = 1 << kind(character)
-        present |= character & LOOKALIKE_MASK | 1 << min(code(character), 63)
-    return present
+        entries, points = entries | character, points | 1 << min(code(character), 63)
+    return entries & LOOKALIKE_MASK | points & ~LOOKALIKE_MASK  # Control codes have those bits.
 
 
 @inline

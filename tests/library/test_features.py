@@ -169,6 +169,11 @@ def test_scripts_without_spaces_share_features(learned, other, query):
     assert model.predict_proba_one(query)["learned"] > 0.55
 
 
+def test_a_control_character_does_not_change_other_words():
+    for point in range(32):
+        assert features_of("aж").keys() <= features_of(f"aж {chr(point)}").keys()
+
+
 def test_a_tag_inside_a_word_hides_nothing():
     words = features_of("free")
     assert words <= features_of("fr<!-- hidden -->e<b></b>e") >= features_of("hidden")
