@@ -9,6 +9,7 @@ import numpy as np
 
 from streamnb.errors import SettingsError
 from streamnb.jit import Array
+from streamnb.spelling import folded
 from streamnb.statistics.classes import Label, class_name
 
 OTHER_CLASSES = "*"
@@ -41,7 +42,7 @@ class LossTable:
         self.actions = list(map(str, losses))
         self._rows = [{class_name(label): loss for label, loss in row.items()} for row in rows]
         self._named = {name for row in self._rows for name in row}
-        self._spellings = {name.strip().casefold(): name for name in sorted(self._named)}
+        self._spellings = {folded(name): name for name in sorted(self._named)}
         self._is_open = all(OTHER_CLASSES in row for row in self._rows)
         self._reported: set[str] = set()
 
@@ -73,7 +74,7 @@ class LossTable:
     def _name(self, label: Label) -> str:
         """A class as the table spells it."""
         name = class_name(label)
-        return name if name in self._named else self._spellings.get(name.strip().casefold(), name)
+        return name if name in self._named else self._spellings.get(folded(name), name)
 
     def _covers(self, name: str) -> bool:
         if name in self._named or self._is_open:

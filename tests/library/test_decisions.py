@@ -28,7 +28,8 @@ def test_a_class_that_the_table_lacks_gets_no_action(caplog):
     assert LossTable({"allow": {"*": 1}, "review": {"*": 0.2}}).decide({"phishing": 1}) == "review"
 
 
-def test_classes_match_in_any_letter_case():
+def test_classes_match_in_any_letter_case_or_unicode_form():
+    assert LossTable(LOSSES).decide({"ｓｐａｍ": 0.999, "ham": 0.001}) == "block"
     assert LossTable(LOSSES).decide({"Spam": 0.999, "HAM": 0.001}) == "block"
 
 
