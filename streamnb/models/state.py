@@ -83,7 +83,7 @@ class ModelState(base.Classifier):
         return None
 
     def _learned_log_prior(self, weights: Array) -> Array:
-        shares: Array = np.log(weights / weights.sum())
+        shares: Array = np.log(np.maximum(weights / weights.sum(), ALMOST_ZERO))
         return shares
 
     def _log_prior(self, classes: list[Label], weights: Array) -> Array:

@@ -73,6 +73,24 @@ def test_repeating_a_weak_cue_brings_no_certainty():
     assert model.predict_proba_one("maybe " * 200) == model.predict_proba_one("maybe")
 
 
+def test_a_few_heavy_labels_do_not_make_it_certain_for_good():
+    messages, labels = texts(1000, 3)
+    model = trained("Classifier", messages[:200], labels[:200])
+    model.learn_many(messages[:3], [f"c{(int(label[1]) + 1) % 3}" for label in labels[:3]], 1e6)
+    model.learn_many(messages[200:], labels[200:])
+    assert abs(model._knobs[[scoring.COUNT_TRUST, scoring.CORRECTION_TRUST]]).max() < 50
+    assert sum(model.class_weights.values()) == 3e6 + 1000
+
+
+@pytest.mark.parametrize("priors", [None, {"a": 1, "b": 1}])
+@pytest.mark.parametrize("query", ["x", "unheard"])
+def test_the_lightest_weight_beside_the_heaviest_gives_numbers(priors, query):
+    model = streamnb.Classifier(priors=priors)
+    model.learn_many(["x", "y"], ["a", "b"], [1e-320, 1e12])
+    assert sum(model.predict_proba_one(query).values()) == pytest.approx(1)
+    json.dumps(model.explain_one(query), allow_nan=False)
+
+
 def test_fixed_priors_shift_the_odds():
     messages, labels = texts(200, 2)
     plain = trained("Classifier", messages, labels)

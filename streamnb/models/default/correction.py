@@ -34,6 +34,9 @@ INITIAL_ENERGY = 0.1
 MOST_ENERGY = 1000.0
 FORGETFUL_ENERGY = 30.0  # With a half-life the first ceiling is this, plus a hundredth of it.
 
+# Under those ceilings a heavier label's step would wreck the trusts for good. It counts in full.
+MOST_STEP_WEIGHT = 10.0
+
 # A label that the model foresaw this surely is only counted, as its step would change little.
 SETTLED_PROBABILITY = 0.995
 
@@ -56,6 +59,7 @@ def _step_classes(
 ) -> float:
     """Step the trusts and biases, and write the gradient to `out`. Returns its square."""
     most_energy = min(MOST_ENERGY, FORGETFUL_ENERGY + half_life / 100 if half_life else math.inf)
+    weight = min(weight, MOST_STEP_WEIGHT)
     work.scores[label] -= 1
     by_counts = by_correction = squares = 0.0
     for other in range(len(work.scores)):

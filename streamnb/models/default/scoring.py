@@ -95,7 +95,7 @@ def split_score(
     squares = gather(rows, signed(0), len(message), live, work)
     parts = np.zeros(len(message))
     if not known:
-        return parts, math.log(totals[WEIGHT, label] / totals[WEIGHT, rival])
+        return parts, math.log(totals[WEIGHT, label]) - math.log(totals[WEIGHT, rival])
     for feature in range(len(message) - 1, -1, -1):  # `gather` forgets what follows its span.
         gather(rows, feature, feature + 1, live, work)
         normalise(live, squares, gain(rows), work)
