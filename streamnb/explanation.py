@@ -79,7 +79,7 @@ def _by_source(found: Array, spans: Array, parts: Array) -> dict[Source | None, 
     """Sum the features of one word, such as its prefix, and the bins of one number."""
     totals: dict[Source | None, float] = {}
     word = None
-    kinds = (found & np.uint64(7)).tolist()
+    kinds = keys.kinds_of(found).tolist()
     for kind, source, part in zip(kinds, map(tuple, spans.tolist()), parts.tolist(), strict=True):
         if kind == keys.WORD:
             word = source

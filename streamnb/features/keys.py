@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.jit import inline, signed
+from streamnb.jit import Array, inline, signed
 
 Key = Any  # numpy.uint64, whose arithmetic wraps around
 
@@ -52,6 +52,10 @@ def finish(state: Key, kind: int) -> Key:
 @inline
 def kind_of(key: Key) -> int:
     return signed(key & _KIND_BITS)
+
+
+def kinds_of(keys: Array) -> Array:
+    return keys & _KIND_BITS
 
 
 @inline

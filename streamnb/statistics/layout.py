@@ -29,7 +29,8 @@ CELL = np.dtype(
 # Cell 0 is an empty row that stands for every unknown feature.
 UNKNOWN = 0
 
-# Places in `Rows.state`: cells used, rows, the most rows that the index takes, the most cells...
+# Places in `Rows.state`: cells used, rows, the most rows that the index takes, the most cells, the
+# index's salt, the half-life, the labels learned, and how many they were when the epoch began.
 USED, ROWS, MOST, LIMIT, SALT, HALF_LIFE, CLOCK, EPOCH = range(8)
 
 

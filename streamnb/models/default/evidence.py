@@ -32,7 +32,7 @@ class Work(NamedTuple):
     found: Found
     emphasis: Array  # By feature: less for a pair, and none for padding.
     is_known: Array  # By feature: 1 if it has counts and emphasis.
-    strength: Array  # By feature: how strongly it points at one class.
+    strength: Array  # By feature: how strongly it points at one class. A step makes it an energy.
     tile: Array
     ratio: Array  # By class: what one count is worth, against the smoothing.
     counted: Array  # By class: the naive Bayes score.

@@ -31,7 +31,7 @@ class Update(NamedTuple):
     gradient: Array  # By class.
     steps: Array  # By feature.
     lacking: Array  # The features that lack a cell,
-    had: Array  # and the sum of the marks that each has.
+    had: Array  # and the sum of the marks that each has. `count_only` lists its cells here.
 
 
 @allocator

@@ -124,7 +124,7 @@ class AODE(CategoricalNB):
 
     def _reserve(self, features: Features, labels: Array, weights: Array) -> None:
         found = self._admitted(features)
-        is_value = features.keys[features.flat()] & np.uint64(7) == keys.CATEGORY
+        is_value = keys.kinds_of(features.keys[features.flat()]) == keys.CATEGORY
         owners = np.where(weights > 0, labels, -1)
         of_feature, classes = np.repeat(owners, np.diff(found.ends)), np.unique(owners[owners >= 0])
         self._make_room({k: found.keys[is_value & (of_feature == k)] for k in classes.tolist()})

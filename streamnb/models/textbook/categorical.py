@@ -145,5 +145,5 @@ class CategoricalNB(DenseModel):
         _score_values(terms, self._alpha, message_keys, self._found(features), out, known)
 
     def _evidence_bounds(self, features: Features) -> Array:
-        fields = np.flatnonzero(features.keys & np.uint64(7) == keys.WORD)
+        fields = np.flatnonzero(keys.kinds_of(features.keys) == keys.WORD)
         return np.append(fields, len(features.keys))
