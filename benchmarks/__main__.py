@@ -12,16 +12,17 @@ from .http import serving
 from .kafka import delay, latency, recovery, throughput
 from .plan import FULL, QUICK
 
+TIMED_SETS = ["sms", "mail", "zh-reviews", "intents", "news20"]
 # Each section with its usual data sets. It takes their names and a plan, and yields tables.
 SECTIONS = {
-    "library": (library.run, ["sms", "mail", "zh-reviews", "intents", "news20"]),
+    "library": (library.run, TIMED_SETS),
     "textbook": (textbook.run, ["sms", "mail"]),
     "memory": (memory.run, ["sms"]),
-    "kafka": (throughput.run, ["sms", "mail"]),
+    "kafka": (throughput.run, TIMED_SETS),
     "delay": (delay.run, ["sms"]),
     "guarantees": (recovery.run, ["sms"]),
     "feedback": (latency.run, ["sms"]),
-    "files": (files.run, ["sms"]),
+    "files": (files.run, TIMED_SETS),
     "http": (serving.run, ["sms"]),
     "accuracy": (accuracy.run, data.TEXT_SETS + data.TABLE_SETS),
 }

@@ -14,6 +14,7 @@ _BATCH = 10_000
 
 def scikit_learn(path: Path, out: Path, classes: list[str]) -> None:
     model = ScikitLearn(classes)
+    csv.field_size_limit(1 << 24)
     with path.open(encoding="utf-8", newline="") as file:
         records = csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file)
         while batch := list(itertools.islice(records, _BATCH)):

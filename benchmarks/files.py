@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .data import DataSet, load_texts
 from .plan import Plan
-from .report import Speed, progress, speed_cells, speed_columns, table
+from .report import Speed, middle, progress, speed_cells, speed_columns, table
 
 # A process starts with its parent's peak memory, so a small one starts it and reports.
 _MEASURE = """
@@ -25,39 +25,62 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform ==
 """
 
 
+_CONTENDERS = [
+    ("jsonl", "streamnb"),
+    ("jsonl", "scikit-learn"),
+    ("csv", "streamnb"),
+    ("csv", "scikit-learn"),
+    ("vw", "VW --ngram 2"),
+]
+_METHOD = """\
+Rows with distinct ids, made by repeating the data set. The whole process is timed, from start to
+saved model, in the median of the turns. scikit-learn hashes single words into MultinomialNB. VW
+reads a file cleaned beforehand, and is compared with streamnb on JSON Lines."""
+
+
 def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
-    speeds, peaks = [], []
-    for data in load_texts(names, plan.records):
-        with tempfile.TemporaryDirectory() as folder:
-            _learn(_write(data, Path(folder, "warm-up.csv"), 20_000), 1)  # Compiles the kernels.
-            for kind in ("jsonl", "csv", "vw"):
-                progress(f"Learning {data.name} from {kind}")
-                path = _write(data, Path(folder, f"rows.{kind}"), plan.file_rows)
-                if kind != "vw":
-                    ours, _ = _learn(path, plan.file_rows)
-                    speeds.append([data.name, kind, "streamnb", *speed_cells(ours, ours)])
-                peer = ["benchmarks.file_peers", path, f"{path}.model", *data.classes]
-                theirs, _ = _measure(peer, plan.file_rows)
-                name = "VW --ngram 2" if kind == "vw" else "scikit-learn"
-                speeds.append([data.name, kind, name, *speed_cells(theirs, ours)])
-            for rows in (plan.file_rows, 10 * plan.file_rows):
-                progress(f"Measuring memory on {rows:,} rows")
-                _, peak = _learn(_write(data, Path(folder, f"{rows}.jsonl"), rows), rows)
-                peaks.append([data.name, "jsonl", f"{rows:,}", f"{peak:,.0f}"])
-    yield table(
-        "Learning a file",
-        f"{plan.file_rows:,} rows with distinct ids, made by repeating the data set. One run of "
-        "the whole process, from start to saved model. scikit-learn hashes single words into "
-        "MultinomialNB. VW reads a file cleaned beforehand, and is compared with streamnb on CSV.",
-        ["Data", "File", "Program", *speed_columns("Rows")],
-        speeds,
-    )
+    sets = list(load_texts(names, plan.records))
+    speeds = [row for data in sets for row in _compare(data, plan)]
+    columns = ["Data", "File", "Program", "Rows", *speed_columns("Rows")]
+    yield table("Learning a file", _METHOD, columns, speeds)
     yield table(
         "Memory while learning a file",
         "The peak resident size of `streamnb learn`.",
         ["Data", "File", "Rows", "MB"],
-        peaks,
+        [_peak(sets[0], _rows(sets[0], plan) * times) for times in (1, 10)],
     )
+
+
+def _rows(data: DataSet, plan: Plan) -> int:
+    size = sum(len(text.encode()) for text in data.messages)
+    return min(plan.file_rows, plan.topic_bytes * len(data.messages) // size)
+
+
+def _compare(data: DataSet, plan: Plan) -> Iterator[list[str]]:
+    rows = _rows(data, plan)
+    with tempfile.TemporaryDirectory() as folder:
+        _learn(_write(data, Path(folder, "warm-up.csv"), min(rows, 20_000)), 1)  # Compiles.
+        paths = {k: _write(data, Path(folder, f"rows.{k}"), rows) for k in dict(_CONTENDERS)}
+
+        def measure(kind: str, program: str) -> Speed:
+            progress(f"Learning {data.name} from {kind} with {program}")
+            if program == "streamnb":
+                return _learn(paths[kind], rows)[0]
+            peer = ["benchmarks.file_peers", paths[kind], f"{folder}/model", *data.classes]
+            return _measure(peer, rows)[0]
+
+        turns = [[measure(*each) for each in _CONTENDERS] for _ in range(plan.turns)]
+    speeds = {each: middle(its) for each, *its in zip(_CONTENDERS, *turns, strict=True)}
+    for (kind, program), speed in speeds.items():
+        ours = speeds["jsonl" if kind == "vw" else kind, "streamnb"]
+        yield [data.name, kind, program, f"{rows:,}", *speed_cells(speed, ours)]
+
+
+def _peak(data: DataSet, rows: int) -> list[str]:
+    progress(f"Measuring memory on {rows:,} rows")
+    with tempfile.TemporaryDirectory() as folder:
+        _, peak = _learn(_write(data, Path(folder, "rows.jsonl"), rows), rows)
+    return [data.name, "jsonl", f"{rows:,}", f"{peak:,.0f}"]
 
 
 def _write(data: DataSet, path: Path, count: int) -> Path:
@@ -78,7 +101,8 @@ def _write(data: DataSet, path: Path, count: int) -> Path:
 
 
 def _learn(path: Path, rows: int) -> tuple[Speed, float]:
-    return _measure(["streamnb.consumers", "learn", path, "--state", f"{path}.state"], rows)
+    with tempfile.TemporaryDirectory() as state:
+        return _measure(["streamnb.consumers", "learn", path, "--state", state], rows)
 
 
 def _measure(module: Sequence[str | Path], rows: int) -> tuple[Speed, float]:

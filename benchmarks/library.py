@@ -60,7 +60,14 @@ def _compare(
     rows = []
     for data in sets:
         progress(f"Timing the libraries on {data.name}")
-        speeds = {name: _measure(name, data, learn, predict, plan) for name in models}
+        # In turns, as the machine's own speed drifts.
+        turns = [
+            [_measure(m, data, learn, predict, plan) for m in models] for _ in range(plan.turns)
+        ]
+        speeds = {
+            name: tuple(map(max, zip(*its, strict=True)))
+            for name, *its in zip(models, *turns, strict=True)
+        }
         our_learning, our_predicting = speeds["streamnb"]
         for name, (learning, predicting) in speeds.items():
             cells = speed_cells(learning, our_learning) + speed_cells(predicting, our_predicting)
@@ -87,9 +94,7 @@ def _measure(
 
 
 def _more_rounds(rounds: Sequence[Speed], data: DataSet, plan: Plan) -> bool:
-    """The first round can be slow for any model, as the system has to find memory for it."""
-    spent = sum(len(data.labels) / speed.wall for speed in rounds)
-    return len(rounds) < min(plan.rounds, 3) or spent <= plan.repeat_seconds
+    return sum(len(data.labels) / speed.wall for speed in rounds) <= plan.repeat_seconds
 
 
 def _timed(work: Work, model: Any, data: DataSet) -> Speed:

@@ -12,6 +12,12 @@ class Speed(NamedTuple):
     cpu: float
 
 
+def middle(speeds: Sequence[Speed | None]) -> Speed | None:
+    """The median of the turns that were long enough to measure."""
+    measured = sorted(filter(None, speeds))
+    return measured[len(measured) // 2] if measured else None
+
+
 def speed_columns(work: str) -> list[str]:
     return [f"{work} / s", "/ CPU s", "Ratio (CPU)"]
 

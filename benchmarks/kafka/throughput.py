@@ -10,7 +10,7 @@ import msgspec
 
 from ..data import DataSet, load_texts
 from ..plan import Plan
-from ..report import Speed, progress, speed_cells, speed_columns, table
+from ..report import Speed, middle, progress, speed_cells, speed_columns, table
 from .topics import Topics, broker_topics
 from .watch import WARM_UP_SHARE, steady_speed, watch
 
@@ -23,8 +23,9 @@ TITLE = "Through Kafka"
 METHOD = f"""\
 Each model learns the first 80% of a set, and then predicts the rest, repeated under distinct ids,
 from a full topic. All write the same JSON fields. The rate is the growth of the output topic after
-its first {WARM_UP_SHARE:.0%}, so start-up counts for nobody. CPU time is the program's, without the
-broker's. The ratio is streamnb's rate over the row's, with the same client."""
+its first {WARM_UP_SHARE:.0%}, so start-up counts for nobody, in the median of the turns. CPU time
+is the program's, without the broker's. The ratio is streamnb's rate over the row's, with the same
+client."""
 
 
 def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
@@ -59,7 +60,8 @@ def _compare(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
 
         measure("confluent", "no model")  # Warms up the broker's JIT compiler and page cache.
         for client, models in CONTENDERS.items():
-            speeds = {model: measure(client, model) for model in models}
+            turns = [[measure(client, model) for model in models] for _ in range(plan.turns)]
+            speeds = {model: middle(its) for model, *its in zip(models, *turns, strict=True)}
             for model, speed in speeds.items():
                 yield [data.name, client, model, *speed_cells(speed, speeds["streamnb"])]
 
