@@ -190,6 +190,8 @@ class Campaign:
                 if condition():
                     return
             time.sleep(0.2)
+        with suppress(KafkaError), self._group_admin() as admin:
+            print(admin.describe_groups([self._group]), file=sys.stderr)
         for worker in self._workers:
             worker.signal(signal.SIGABRT)  # Writes its stacks to its log.
         time.sleep(1)
