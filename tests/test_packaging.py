@@ -37,7 +37,7 @@ def test_the_wheel_holds_every_source_and_data_file(source, wheel_files):
         for path in (source / folder).rglob("*")
         if path.is_file()
     }
-    assert "streamnb/features/characters.npz" in expected
+    assert "streamnb/features/text/characters.npz" in expected
     assert {name for name in wheel_files if name.startswith("streamnb/")} == expected
 
 

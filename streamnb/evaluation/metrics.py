@@ -11,6 +11,7 @@ from streamnb.decisions import LossTable
 from streamnb.errors import SettingsError
 from streamnb.evaluation.curve import LearningCurve
 from streamnb.evaluation.ranking import Array, Ranking, Roc
+from streamnb.spelling import folded
 from streamnb.statistics.classes import Label, class_name
 
 CALIBRATION_BINS = 15
@@ -171,4 +172,4 @@ class Metrics:
 
 
 def _loosely(label: Label) -> str:
-    return class_name(label).strip().casefold()
+    return folded(class_name(label))

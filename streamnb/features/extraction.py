@@ -14,11 +14,12 @@ from streamnb.features.buffers import (
     contains,
     new_scratch,
 )
-from streamnb.features.characters import GROWTH
 from streamnb.features.fields import emit_category, emit_number, hash_item, hash_string
 from streamnb.features.keys import SEED, Key
-from streamnb.features.text import emit_phrases, emit_text
-from streamnb.features.tokens import LOOK_BEYOND
+from streamnb.features.text.characters import GROWTH
+from streamnb.features.text.emitting import emit_text
+from streamnb.features.text.ngrams import emit_phrases
+from streamnb.features.text.tokens import LOOK_BEYOND
 from streamnb.jit import Array, inline, kernel, routine, signed
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from streamnb.features import keys, packing
 from streamnb.features.buffers import BINNED, CATEGORICAL, Output, emit
-from streamnb.features.folding import decode
+from streamnb.features.text.folding import decode
 from streamnb.jit import Array, bits_of, inline, kernel, routine, signed
 
 _MANTISSA_BITS = 52

@@ -4,7 +4,7 @@ import numpy as np
 
 from streamnb.features import keys, packing
 from streamnb.features.fields import hash_item
-from streamnb.features.folding import eight_bytes
+from streamnb.features.text.folding import eight_bytes
 from streamnb.jit import Array, at, bits_of, kernel, routine, signed
 
 

@@ -9,11 +9,11 @@ from streamnb.errors import InputError
 from streamnb.features import matrices, packing
 from streamnb.features.batch import Batch
 from streamnb.features.buffers import BINNED, CATEGORICAL, COUNTED, MEASURED, Reading
-from streamnb.features.characters import character_table
 from streamnb.features.extraction import Features, extract
 from streamnb.features.fields import hash_names
 from streamnb.features.keys import SALT
 from streamnb.features.packing import CATEGORIES, NEGATIVES, TEXT, TOKEN_FIELDS
+from streamnb.features.text.characters import character_table
 from streamnb.features.words import Words
 from streamnb.jit import Array
 

@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import streamnb
-from streamnb.features import characters
+from streamnb.features.text import characters
 
 from . import twins
 from .samples import features_of, trained

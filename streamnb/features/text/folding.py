@@ -6,7 +6,7 @@ from in the upper 32 bits.
 
 from typing import Any
 
-from streamnb.features.characters import (
+from streamnb.features.text.characters import (
     CODE_MASK,
     CODE_POINTS,
     EXPANDS,

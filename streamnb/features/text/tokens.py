@@ -2,8 +2,8 @@
 
 from streamnb.features import keys
 from streamnb.features.buffers import Scratch
-from streamnb.features.characters import DIGIT, LETTER, LOOKALIKE_MASK
-from streamnb.features.folding import code, kind
+from streamnb.features.text.characters import DIGIT, LETTER, LOOKALIKE_MASK
+from streamnb.features.text.folding import code, kind, origin
 from streamnb.jit import at, inline
 from streamnb.jit.machine import flagged, lowest_bit
 
@@ -78,3 +78,11 @@ def scan(scratch: Scratch, length: int, silent: int) -> int:
     for token in range(count):
         scratch.tokens[at(token)] = scratch.hashes[at(scratch.stops[at(token)] - 1)]
     return count
+
+
+@inline
+def span(scratch: Scratch, first_token: int, last_token: int) -> tuple[int, int]:
+    """The first and last byte that some tokens came from."""
+    first = scratch.characters[at(scratch.starts[at(first_token)])]
+    last = scratch.characters[at(scratch.stops[at(last_token)] - 1)]
+    return origin(first), origin(last)

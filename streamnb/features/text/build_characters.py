@@ -1,6 +1,6 @@
 """Rebuilds `characters.npz`. Doing so with newer data changes the model file format.
 
-    pip install '.[characters]' && python -m streamnb.features.build_characters
+    pip install '.[characters]' && python -m streamnb.features.text.build_characters
 
 The sources are the Unicode Character Database (through unicodedata2 and regex), Unicode's
 confusables (through confusable-homoglyphs) and OpenCC's table of traditional Chinese.
@@ -12,7 +12,7 @@ import regex
 import unicodedata2
 from confusable_homoglyphs.confusables import confusables_data
 
-from streamnb.features import characters
+from streamnb.features.text import characters
 
 _UNSPACED = [
     "Han",

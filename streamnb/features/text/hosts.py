@@ -2,9 +2,9 @@
 
 from streamnb.features import keys
 from streamnb.features.buffers import Output, Scratch, emit
-from streamnb.features.characters import DIGIT
-from streamnb.features.folding import code, kind, origin
-from streamnb.features.tokens import BLOCK, STRIDE
+from streamnb.features.text.characters import DIGIT
+from streamnb.features.text.folding import code, kind, origin
+from streamnb.features.text.tokens import BLOCK, STRIDE
 from streamnb.jit import Array, at, inline, signed
 from streamnb.jit.machine import flagged, lowest_bit
 

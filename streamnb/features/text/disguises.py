@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamnb.features.characters import (
+from streamnb.features.text.characters import (
     CODE_POINTS,
     LETTER,
     LOOKALIKE_MASK,
@@ -10,8 +10,8 @@ from streamnb.features.characters import (
     SOLO,
     SPACE,
 )
-from streamnb.features.folding import ENTRY_MASK, code, kind
-from streamnb.features.tokens import BLOCK
+from streamnb.features.text.folding import ENTRY_MASK, code, kind
+from streamnb.features.text.tokens import BLOCK
 from streamnb.jit import Array, at, inline, routine
 from streamnb.jit.machine import flagged, lowest_bit
 

@@ -4,8 +4,8 @@ from html.entities import name2codepoint
 
 import numpy as np
 
-from streamnb.features.characters import CODE_POINTS, SOLO
-from streamnb.features.folding import append, code, kind, origin
+from streamnb.features.text.characters import CODE_POINTS, SOLO
+from streamnb.features.text.folding import append, code, kind, origin
 from streamnb.jit import Array, at, inline, routine, signed
 
 _LONGEST_NAME = 10
