@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from kafka.errors import CommitFailedError, FencedInstanceIdError, KafkaTimeoutError
+from kafka.errors import CommitFailedError, FencedInstanceIdError, KafkaError, KafkaTimeoutError
 
 from ..deadlines import call_within
 from ..errors import GroupMovedError
@@ -47,3 +47,7 @@ class KafkaPythonTransactionalProducer(KafkaPythonProducer):
                 raise KafkaTimeoutError(NO_ANSWER) from None
             except (CommitFailedError, FencedInstanceIdError) as error:
                 raise GroupMovedError from error
+            except KafkaError as error:
+                if "RequestTimedOutError" in str(error):  # The client keeps only its words.
+                    raise KafkaTimeoutError(NO_ANSWER) from error
+                raise

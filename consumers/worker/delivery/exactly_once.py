@@ -35,6 +35,7 @@ class ExactlyOnce:
         self._rebalances = member.rebalances
         self._pending = self._must_rewind = False
         self._read: set[int] = set()  # The partitions that the open transaction answers.
+        self._following: Offsets = {}  # After the last record read since a rebalance or rewind.
         self._failures = 0
         self._was_refused = False  # By the group, since the last rebalance.
         self._committed: Mapping[str, Offsets] = {}
@@ -43,10 +44,14 @@ class ExactlyOnce:
         batch = self._member.poll(timeout)
         if self._member.rebalances != self._rebalances:
             self._rebalances, self._was_refused = self._member.rebalances, False
+            self._following.clear()
             # The batch may date from before the rebalance, or after.
             self._must_rewind |= bool(batch)
             if self._pending:
                 self._abandon()
+        if not (self._must_rewind or self._moves_on(batch)):
+            log.warning("The client gave messages a second time, so the transaction starts over.")
+            self._abandon()
         if not self._must_rewind:
             self._read.update(batch.partitions)
             return batch
@@ -58,6 +63,15 @@ class ExactlyOnce:
         except UnreachableError as error:
             log.warning("Still trying: %s", error)
         return Batch(self._topic)
+
+    def _moves_on(self, batch: Batch) -> bool:
+        """librdkafka can start a partition twice, when it has to look up where that begins."""
+        following = self._following
+        for partition, offset in zip(batch.partitions, batch.offsets, strict=True):
+            if offset < following.get(partition, 0):
+                return False
+            following[partition] = offset + 1
+        return True
 
     def send(
         self,
@@ -111,6 +125,7 @@ class ExactlyOnce:
     def _abandon(self) -> None:
         self.close()
         self._pending, self._must_rewind = False, True
+        self._following.clear()
         self._read.clear()
 
     def _fail(self, error: BrokerError) -> None:

@@ -8,10 +8,12 @@ from contextlib import closing
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
+from kafka import KafkaProducer
+from kafka.errors import KafkaError, RequestTimedOutError
 
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.confluent.producer import ConfluentProducer
-from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError
+from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError, UnreachableError
 from streamnb.consumers.kafka.kafka_python.producer import KafkaPythonProducer
 from streamnb.consumers.kafka.transactions import Transactions
 from streamnb.consumers.worker import loop
@@ -79,6 +81,42 @@ def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_dropped(
         rig.ask(examples(5, 20))
         until(lambda: "m24" in ids(rig))
     assert ids(rig) == once(25)
+
+
+@pytest.mark.parametrize("committed_between", [False, True])
+def test_messages_that_the_client_gives_twice_are_answered_once(
+    rig, monkeypatch, committed_between
+):
+    poll, given, repeats = Membership.poll, [], []
+
+    def poll_twice(self, timeout):
+        is_due = given and (not committed_between or self.committed(range(1)).get(0))
+        if is_due and not repeats:
+            repeats.append(given[0])
+            return given[0]
+        batch = poll(self, timeout)
+        given.extend(filter(None, [batch]))
+        return batch
+
+    monkeypatch.setattr(Membership, "poll", poll_twice)
+    with rig.running(exactly_once=True) as (worker, until):
+        until(worker.caught_up.is_set)
+        rig.ask(examples(20))
+        until(lambda: repeats)
+        rig.ask(examples(5, 20))
+        until(lambda: "m24" in ids(rig))
+    assert ids(rig) == once(25)
+
+
+@pytest.mark.parametrize("client", ["kafka-python"])
+def test_a_timeout_that_the_client_calls_fatal_is_an_outage(rig, monkeypatch):
+    def time_out(self):
+        raise KafkaError(f"Could not execute transactional request: {RequestTimedOutError()}")
+
+    monkeypatch.setattr(KafkaProducer, "init_transactions", time_out)
+    cluster = connect(rig.broker.bootstrap, rig.client, PROPERTIES)
+    with closing(cluster), pytest.raises(UnreachableError):
+        cluster.transactor(unique("late"))
 
 
 def test_a_rebalance_in_mid_transaction_repeats_nothing(rig, monkeypatch):
