@@ -1,8 +1,9 @@
 """Topics and offsets, through confluent-kafka."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, cast
 
 from confluent_kafka import (
     Consumer,
@@ -21,6 +22,7 @@ from ..properties import Properties
 from ..transactions import Transactions
 from .config import OUT_OF_REACH, config, known_offsets, translated_errors
 from .consumers import ConfluentMember, ConfluentReader
+from .lifeline import Lifeline
 from .producer import ConfluentProducer
 from .transactor import ConfluentTransactionalProducer
 
@@ -32,7 +34,7 @@ class ConfluentCluster:
         self.max_record_bytes = properties.max_record_bytes
         self.timeout = properties.timeout
         self._properties = properties
-        self._onlookers: dict[str, Consumer] = {}
+        self._onlookers: dict[str, Lifeline] = {}
         # A request that times out does not say why; the errors reported on the side do.
         problems: list[str] = []
         self._problems = problems
@@ -43,9 +45,26 @@ class ConfluentCluster:
 
         settings: dict[str, Any] = config(properties, "admin") | {"error_cb": note}
         with translated_errors(properties):
-            self._admin = AdminClient(settings)
+            self._admin_line = Lifeline(lambda: AdminClient(settings))
             # For offsets: the admin client answers -1, "past the end", when a request times out.
-            self._lookup = Consumer({**config(properties, "consumer"), "group.id": "streamnb"})
+            self._lookup = self._consumer({"group.id": "streamnb"})
+
+    @property
+    def _admin(self) -> AdminClient:
+        return cast("AdminClient", self._admin_line.client)
+
+    def _consumer(self, own: dict[str, str]) -> Lifeline:
+        settings = config(self._properties, "consumer") | own
+        return Lifeline(lambda: Consumer(settings))
+
+    @contextmanager
+    def _asking(self, lifeline: Lifeline) -> Iterator[Any]:
+        try:
+            with translated_errors(self._properties):
+                yield lifeline.client
+        except UnreachableError:
+            lifeline.replace_if_lost()
+            raise
 
     def another(self) -> "ConfluentCluster":
         return ConfluentCluster(self._properties)
@@ -75,8 +94,8 @@ class ConfluentCluster:
     @patient
     def offsets_at(self, topic: Topic, milliseconds: int) -> Offsets:
         times = [TopicPartition(topic.name, each, milliseconds) for each in topic.partitions]
-        with translated_errors(self._properties):
-            return known_offsets(self._lookup.offsets_for_times(times, self.timeout))
+        with self._asking(self._lookup) as lookup:
+            return known_offsets(lookup.offsets_for_times(times, self.timeout))
 
     def reader(self, topic: str, group: str) -> ConfluentReader:
         return ConfluentReader(self._properties, topic, group)
@@ -94,11 +113,11 @@ class ConfluentCluster:
     def commit_notes(self, topic: Topic, group: str) -> set[tuple[int, int, str]]:
         # Not the admin client, whose questions about groups can abort the process in an outage.
         wanted = [TopicPartition(topic.name, partition) for partition in topic.partitions]
-        with translated_errors(self._properties):
-            if group not in self._onlookers:
-                own = {"group.id": group, "isolation.level": "read_uncommitted"}
-                self._onlookers[group] = Consumer(config(self._properties, "consumer") | own)
-            found = self._onlookers[group].committed(wanted, self.timeout)
+        if group not in self._onlookers:
+            own = {"group.id": group, "isolation.level": "read_uncommitted"}
+            self._onlookers[group] = self._consumer(own)
+        with self._asking(self._onlookers[group]) as onlooker:
+            found = onlooker.committed(wanted, self.timeout)
         return {(each.partition, each.offset, _note(each)) for each in found}
 
     def topic_config(self, name: str) -> dict[str, str]:
@@ -133,22 +152,22 @@ class ConfluentCluster:
 
     def close(self) -> None:
         for consumer in (self._lookup, *self._onlookers.values()):
-            consumer.close()
+            consumer.client.close()
         # The admin client has no `close`: it ends with its last reference.
-        del self._admin
+        del self._admin_line
 
     @patient
     def _watermarks(self, topic: Topic) -> dict[int, tuple[int, int]]:
-        with translated_errors(self._properties):
+        with self._asking(self._lookup) as lookup:
             return {
-                partition: self._lookup.get_watermark_offsets(
+                partition: lookup.get_watermark_offsets(
                     TopicPartition(topic.name, partition), self.timeout
                 )
                 for partition in topic.partitions
             }
 
     def _answer(self, asked: Future[Any], none_if: int | None = None) -> Any:
-        with translated_errors(self._properties):
+        with self._asking(self._admin_line):
             try:
                 return asked.result()
             except KafkaException as exception:

@@ -20,6 +20,7 @@ from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError
 from ..interface import BATCH_RECORDS, Batch, Headers, Offsets
 from ..properties import Properties
 from .config import OUT_OF_REACH, config, known_offsets, topic_partitions, translated_errors
+from .lifeline import Lifeline
 
 log = logging.getLogger(__name__)
 
@@ -54,20 +55,35 @@ class _Consumer:
             # By default fetching rests for a second each time the local queue fills.
             "fetch.queue.backoff.ms": 10,
         }
+        settings = {**config(properties, "consumer"), **fixed, **settings}
         with translated_errors(properties):
-            self._consumer = Consumer({**config(properties, "consumer"), **fixed, **settings})
+            self._lifeline = Lifeline(lambda: Consumer(settings), topic)
+
+    @property
+    def _consumer(self) -> Consumer:
+        return cast("Consumer", self._lifeline.client)
+
+    def _resume(self, positions: Offsets) -> None:
+        """Have a new client go on where the last one was."""
+        raise NotImplementedError
 
     def poll(self, timeout: float) -> Batch:
         with translated_errors(self._properties):
             # `consume` with a timeout would wait for a full batch.
             first = self._consumer.poll(timeout)
             if first is None:
+                if self._lifeline.is_due:
+                    positions = self.positions()
+                    if self._lifeline.replace_if_lost():
+                        self._resume(positions)
                 return Batch(self._topic)
             messages = [first, *self._consumer.consume(BATCH_RECORDS - 1, 0)]
         if any(map(Message.error, messages)):
             for event in filter(Message.error, messages):
                 self._note_event(event)
             messages = list(filterfalse(Message.error, messages))
+        if messages:
+            self._lifeline.note_life()
         return Batch(
             self._topic,
             cast("list[int]", list(map(Message.partition, messages))),
@@ -106,11 +122,16 @@ class _Consumer:
 class ConfluentReader(_Consumer):
     def __init__(self, properties: Properties, topic: str, group: str) -> None:
         super().__init__(properties, topic, {"group.id": group, "auto.offset.reset": "error"})
+        self._assigned: Offsets = {}
 
     def assign(self, offsets: Offsets) -> None:
         self._ends_reached.clear()
+        self._assigned = dict(offsets)
         with translated_errors(self._properties):
             self._consumer.assign(topic_partitions({self._topic: offsets}))
+
+    def _resume(self, positions: Offsets) -> None:
+        self.assign(self._assigned | positions)
 
 
 class ConfluentMember(_Consumer):
@@ -151,6 +172,11 @@ class ConfluentMember(_Consumer):
             self.rebalances += 1
 
         self._consumer.subscribe([self._topic], on_assign=count, on_revoke=count)
+
+    def _resume(self, positions: Offsets) -> None:
+        self._ends_reached.clear()
+        self.rebalances += 1
+        self.join()
 
     def committed(self, partitions: range, topic: str | None = None) -> Offsets:
         wanted = [TopicPartition(topic or self._topic, partition) for partition in partitions]
