@@ -47,6 +47,7 @@ def _predict_batches(model: Any, data: DataSet) -> None:
 def _learn_each(model: Any, data: DataSet) -> None:
     for message, label in zip(data.messages, data.labels, strict=True):
         model.learn_one(message, label)
+    model.predict_one("")  # streamnb learns the last few labels only when it is next asked.
 
 
 def _predict_each(model: Any, data: DataSet) -> None:
