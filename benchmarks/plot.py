@@ -32,7 +32,7 @@ def draw(rows: list[tuple[str, float]]) -> str:
         colour = "#2166ac" if ratio >= 2 else "#92c5de" if ratio >= 1 else "#d6604d"
         parts.append(f'<path d="M{_x(1)} {y}H{_x(ratio)}" stroke="{colour}" stroke-width="13"/>')
         parts.append(_text(_LEFT - 16, y + 4, name, "end"))
-        parts.append(_text(_x(max(ratio, 1)) + 5, y + 4, f"{ratio}x", "start"))
+        parts.append(_text(_x(max(ratio, 1)) + 5, y + 4, f"{ratio:g}x", "start"))
     size = f'width="{_x(_MOST) + 50}" height="{bottom + 10}"'
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
