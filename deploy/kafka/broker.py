@@ -156,8 +156,11 @@ def jars_of(pom: Path) -> Path:
             [maven, "-B", "-q", "-f", str(pom), *copy, f"-DoutputDirectory={partial}"],
             "Maven could not download Kafka",
         )
-        if not jars.is_dir():  # Another process may have finished first.
+        try:
             partial.rename(jars)
+        except OSError:
+            if not jars.is_dir():  # Else another process has finished first.
+                raise
     return jars
 
 
