@@ -36,8 +36,9 @@ class OffsetsLater(ExactlyOnce):
         positions, earlier = member.positions, [{}]
 
         def stale_positions():
-            earlier.append(positions())
-            return {each: at for each, at in earlier.pop(0).items() if each in member.partitions}
+            earlier.append(now := positions())
+            # Never ahead, as they would be after a rewind, which would lose output instead.
+            return {each: min(at, now[each]) for each, at in earlier.pop(0).items() if each in now}
 
         member.positions = stale_positions
 
