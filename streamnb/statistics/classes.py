@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from streamnb.errors import InputError, SettingsError
-from streamnb.jit import Array, at, inline, kernel
+from streamnb.jit import Array, at, brief_kernel, inline, kernel
 from streamnb.spelling import folded
+from streamnb.statistics.maths import rounding
 
 Label = str | int | bool
 
@@ -143,12 +144,13 @@ def add_label(totals: Array, label: int, weight: float, mass: float) -> None:
     totals[MASS, label] += mass
 
 
+@brief_kernel
 def remove_label(totals: Array, label: int, weight: float, mass: float) -> bool:
     """Returns whether that emptied the class."""
     totals[WEIGHT, label] -= weight
     totals[LABELS, label] = max(totals[LABELS, label] - 1, 1)
     totals[MASS, label] = max(totals[MASS, label] - mass, 0)
-    if totals[WEIGHT, label] <= weight * 1e-9:
+    if totals[WEIGHT, label] <= rounding(weight):
         totals[:, label] = 0
     return not totals[LABELS, label]
 

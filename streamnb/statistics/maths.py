@@ -14,6 +14,15 @@ LOG_2 = math.log(2)
 
 
 @inline
+def rounding(taken: float) -> float:
+    """The most that may be left by rounding alone, once `taken` has been subtracted from a sum.
+
+    It is generous, as errors add up, yet spares plain labels when the heaviest one goes.
+    """
+    return min(taken * 1e-9, 0.01 + taken * 1e-14)
+
+
+@inline
 def quick_log(value: float) -> float:
     """The logarithm of a positive, normal number, to within 1e-12, several times sooner."""
     exponent = (bits_of(value) - _SQRT_HALF_BITS) >> 52

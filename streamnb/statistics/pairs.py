@@ -5,6 +5,7 @@ import numpy as np
 from streamnb.errors import DamagedFileError
 from streamnb.features.extraction import Features, widest
 from streamnb.jit import Array, at, inline, kernel
+from streamnb.statistics.maths import rounding
 from streamnb.storage.container import Section
 
 
@@ -38,7 +39,7 @@ def _add_messages(
             row = counts[row_start(held[high]) :]
             for low in range(high):
                 count = row[at(held[at(low)])] + weight
-                row[at(held[at(low)])] = count if count > -weight * 1e-9 else 0.0
+                row[at(held[at(low)])] = count if count > rounding(-weight) else 0.0
 
 
 @kernel

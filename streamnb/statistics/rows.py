@@ -6,6 +6,7 @@ from streamnb.features.keys import Key
 from streamnb.jit import Array, at, inline, routine
 from streamnb.statistics.index import link
 from streamnb.statistics.layout import LIMIT, MOST, ROWS, UNKNOWN, USED, Rows
+from streamnb.statistics.maths import rounding
 
 
 @inline
@@ -101,7 +102,7 @@ def subtract(rows: Rows, row: int, label: int, amount: float) -> float:
         return 0.0
     cells = rows.cells
     # Fractions do not cancel exactly, and what rounding leaves must not pass for a count.
-    taken = amount if cells[cell].count > amount * (1 + 1e-9) else cells[cell].count
+    taken = amount if cells[cell].count > amount + rounding(amount) else cells[cell].count
     cells[cell].count -= taken
     total = 0.0
     for other in range(row + 1, row + 1 + cells[row].size):

@@ -70,6 +70,16 @@ def test_batches_and_restarts_change_nothing(half_life, events):
     assert whole.digest() == parts.digest()
 
 
+@pytest.mark.parametrize("name", ALL_MODELS)
+def test_retracting_the_heaviest_label_spares_the_rest_of_its_class(name):
+    model = trained(name, *rows(20))
+    weights, before = model.class_weights, model.predict_proba_many(MESSAGES)
+    apply(model, [(0, "c0", 1e12, False), (0, None, 1, False)])
+    assert model.class_weights == weights
+    if name in TEXTBOOK_MODELS:
+        assert model.predict_proba_many(MESSAGES) == pytest.approx(before, abs=1e-3)
+
+
 def test_spam_twice_then_ham_then_retracted():
     messages, labels = texts(200, 2)
     message = f"{messages[0]} brand new words"

@@ -13,7 +13,7 @@ from streamnb.jit import Array, at, kernel
 from streamnb.models.textbook.dense import DenseModel
 from streamnb.settings import DEFAULT_MEMORY, at_least_zero
 from streamnb.statistics.classes import Label, add_labels, remove_label
-from streamnb.statistics.maths import ALMOST_ZERO, quick_log
+from streamnb.statistics.maths import ALMOST_ZERO, quick_log, rounding
 
 # Fields and their values each have a row, which ends in a count for each class. A value's row
 # starts with its field's number plus one, and its total. A field's row starts with zero, and
@@ -35,7 +35,7 @@ def _add_messages(
                 field = value
             elif value >= 0 and field >= 0:
                 change, count = weights[number], cells[value, place]
-                if count + change <= -change * 1e-9:
+                if count + change <= rounding(-change):
                     change = -count
                 had = cells[value, TALLY] > 0
                 cells[value, FIELD] = field + 1
@@ -45,7 +45,7 @@ def _add_messages(
                     cells[value, TALLY] = cells[value, COUNTS:].sum()
                 cells[field, TALLY] += int(cells[value, TALLY] > 0) - int(had)
                 left = cells[field, place] + change
-                cells[field, place] = left if left > -change * 1e-9 else 0.0
+                cells[field, place] = left if left > rounding(-change) else 0.0
 
 
 @kernel

@@ -13,7 +13,7 @@ from streamnb.jit import Array, at, inline, kernel
 from streamnb.models.textbook.dense import DenseModel
 from streamnb.settings import DEFAULT_MEMORY, at_least_zero
 from streamnb.statistics.classes import Label, add_labels, remove_label
-from streamnb.statistics.maths import ALMOST_ZERO
+from streamnb.statistics.maths import ALMOST_ZERO, rounding
 from streamnb.statistics.sums import Sum, plus, times
 
 # A feature keeps three sums for each class: of weights, of values and of their squares. Each takes
@@ -62,7 +62,7 @@ def _add_messages(cells: Array, found: Features, labels: Array, weights: Array) 
                 _add(sums, _WEIGHTS, weight)
                 _add(sums, _VALUES, weighted)
                 _add(sums, _SQUARES, times(weighted, value))
-                if sums[_WEIGHTS] <= -weight[0] * 1e-9:
+                if sums[_WEIGHTS] <= rounding(-weight[0]):
                     sums[:] = 0.0
 
 
