@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from streamnb.errors import SettingsError
@@ -17,7 +17,8 @@ log = logging.getLogger("streamnb")
 
 
 class FolderLabels:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, paths: Sequence[str]) -> None:
+        self._paths = paths
         self._wanted = reading.labeled is not False and not reading.fields.fixed_label
         self._counts: Counter[str] = Counter()
         self._files = 0
@@ -38,11 +39,15 @@ class FolderLabels:
                 self._own_labels |= count < len(found.records)
             yield found
 
-    def refuse_one_class(self, path: str) -> None:
+    def are_in_doubt(self) -> bool:
         """A lone folder of spam.txt and ham.txt may as well be one class of two messages."""
         are_messages = self._mail or (self._numbered and self._files >= _MANY_FILES)
-        if len(self._counts) == 1 and self._files > 1 and not (are_messages or self._own_labels):
-            (label,) = self._counts
+        is_lone = len(self._paths) == len(self._counts) == 1
+        return is_lone and not (are_messages or self._own_labels)
+
+    def refuse_one_class(self) -> None:
+        if self.are_in_doubt() and self._files > 1:
+            (path,), (label,) = self._paths, self._counts
             raise SettingsError(
                 f"all the files in {path} would be of one class, {label!r}; "
                 "give --label if they are, or name the files themselves if each is a class"

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from streamnb.spelling import folded
 
 from ..records import as_string
 from .reading import FileBatch, joined
+from .spool import stored
 
 WINDOW_BYTES = 8 << 20
 _WINDOWS_IN_MEMORY = 2
@@ -79,14 +80,6 @@ def _windows(batches: Iterable[FileBatch]) -> Iterator[FileBatch]:
         yield joined(held)
 
 
-def _stored(file: IO[bytes]) -> Iterator[Any]:
-    """What this process wrote to a temporary file that has no name."""
-    end = file.tell()
-    file.seek(0)
-    while file.tell() < end:
-        yield pickle.load(file)
-
-
 def unsorted(batches: Iterable[FileBatch], on_sorted: Callable[[], None]) -> Iterator[FileBatch]:
     """The records in their order, unless that is by class.
 
@@ -102,7 +95,7 @@ def unsorted(batches: Iterable[FileBatch], on_sorted: Callable[[], None]) -> Ite
             for later in windows:
                 runs.add(later)
                 pickle.dump(later, file)
-            rest: Iterator[FileBatch] = chain([window], _stored(file))
+            rest: Iterator[FileBatch] = chain([window], stored(file))
             if runs.are_sorted and 10 * runs.count > passed:  # A short tail is only a burst.
                 on_sorted()
                 rest = shuffled(rest)
@@ -160,5 +153,5 @@ def _by_key(parts: Iterator[Keyed], bits: int) -> Iterator[FileBatch]:
                 places = np.flatnonzero(digits == digit)
                 pickle.dump((keys[places], _taken(batch, places)), piles[digit])
         for pile in piles:
-            yield from _by_key(_stored(pile), bits)
+            yield from _by_key(stored(pile), bits)
             pile.close()

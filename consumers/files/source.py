@@ -12,6 +12,7 @@ from .formats import choice
 from .inputs.folders import Input, files_under
 from .inputs.packing import damage, opened
 from .reading import BadRow, FileBatch, Found, Order, Reading, joined
+from .spool import held_while
 
 _MAX_REPORTED = 100
 _SMALL_FILES = 64  # So many files of one message make a batch.
@@ -28,6 +29,7 @@ class FileSource:
         self.refused = 0
         self.was_sorted = False  # Known before the first batch that it caused to be shuffled.
         self._paths, self._reading, self._order = paths, reading, order
+        self._labels = FolderLabels(reading, paths)
         self._progress = Progress(doing)
         self._unusable = 0  # Of the refused, those that were given out as records.
         self._failures = 0
@@ -43,7 +45,9 @@ class FileSource:
 
     def __iter__(self) -> Iterator[FileBatch]:
         batches = self._batches()
-        if self._order == "shuffled":
+        if self._order == "given":  # What is sent to a topic cannot be taken back.
+            batches = held_while(self._labels.are_in_doubt, batches)
+        elif self._order == "shuffled":
             from .order import shuffled
 
             batches = shuffled(batches)
@@ -78,21 +82,20 @@ class FileSource:
             yield joined(small)
 
     def _found(self) -> Iterator[Found]:
-        labels, several = FolderLabels(self._reading), len(self._paths) > 1
+        several = len(self._paths) > 1
         for path in self._paths:
             for file in files_under(path, several, lambda e: self._fail(e.filename, e)):
                 try:
-                    yield from self._found_in(file, labels)
+                    yield from self._found_in(file)
                 except damage() as error:
                     self._fail(file.name, error)
-        if not several:
-            labels.refuse_one_class(self._paths[0])
-        labels.log()
+        self._labels.refuse_one_class()
+        self._labels.log()
 
-    def _found_in(self, file: Input, labels: FolderLabels) -> Iterator[Found]:
+    def _found_in(self, file: Input) -> Iterator[Found]:
         for source in opened(file):
             try:
-                yield from labels.counted(source, choice.read(source, self._reading))
+                yield from self._labels.counted(source, choice.read(source, self._reading))
             except InputError as error:  # The next file of an archive may be sound.
                 self._fail(source.name, error)
 

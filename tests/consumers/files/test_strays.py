@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from streamnb.consumers.files.reading import Reading
+from streamnb.consumers.files.source import FileSource
 from streamnb.errors import SettingsError
 
 from .support import MAIL, Result, tar_of, zip_of
@@ -70,6 +72,18 @@ def test_a_folder_with_a_file_for_each_class_is_not_taken_for_one_class(read, fi
         read(zip_of({f"top/{name}": data for name, data in files.items()}))
     assert len(Result("top", fields={"fixed_label": "top"}).records) == len(files)
     assert len(Result("top", labeled=False).records) == len(files)
+
+
+def test_no_record_is_given_out_under_a_label_that_is_then_refused(read):
+    files = {f"{name}.csv": b"text\nhello\n" for name in ("ham", "spam")}
+    with pytest.raises(SettingsError, match="would be of one class"):
+        next(iter(FileSource([folder_of(files)], Reading(), "Sending")))
+
+
+def test_records_that_waited_for_a_second_class_keep_their_order(read):
+    names = ["ham/a", "ham/b", "spam/c", "spam/d"]
+    found = Result(folder_of({f"{name}.csv": f"text\n{name}\n".encode() for name in names}))
+    assert found.pairs == [(name, name[:-2]) for name in names]
 
 
 @pytest.mark.parametrize(
