@@ -29,16 +29,15 @@ class OffsetsFirst(AtLeastOnce):
 
 
 class OffsetsLater(ExactlyOnce):
-    """Commits offsets one transaction after their output, so a crash repeats it."""
+    """Commits the last offset of each partition after its output, so a crash repeats it."""
 
     def __init__(self, cluster, member, topic):
         super().__init__(cluster, member, topic)
-        positions, earlier = member.positions, [{}]
+        positions = member.positions
 
+        # Every partition keeps an offset, or the worker would notice and abort.
         def stale_positions():
-            earlier.append(now := positions())
-            # Never ahead, as they would be after a rewind, which would lose output instead.
-            return {each: min(at, now[each]) for each, at in earlier.pop(0).items() if each in now}
+            return {each: max(at - self._pending, 0) for each, at in positions().items()}
 
         member.positions = stale_positions
 
