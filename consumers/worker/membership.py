@@ -68,8 +68,13 @@ class Membership:
 
     def rejoin(self, error: BrokerError) -> None:
         log.warning("Joining again under a new name, because %s", error)
-        self.name, self._past_rebalances = new_name(self._name_file), self.rebalances + 1
-        fenced, self._member = self._member, self._open(self.name)
+        try:
+            fresh = self._open(name := new_name(self._name_file))
+        except UnreachableError as outage:  # The group's next refusal brings it here again.
+            log.warning("Still trying: %s", outage)
+            return
+        self.name, self._past_rebalances = name, self.rebalances + 1
+        fenced, self._member = self._member, fresh
         fenced.close()
         self._member.join()
 

@@ -175,6 +175,21 @@ def test_a_worker_fenced_between_its_poll_and_its_commit_shows_no_output(rig):
     assert rig.predictions() == []
 
 
+def test_a_member_that_cannot_be_renamed_in_an_outage_goes_on(rig, monkeypatch):
+    def unreachable(name):
+        raise UnreachableError("somewhere", "the broker is down")
+
+    rig.ask(examples(5))
+    with (
+        closing(connect(rig.broker.bootstrap, rig.client, PROPERTIES)) as cluster,
+        closing(Membership(cluster, rig.unlabeled, unique("group"), rig.folder)) as member,
+    ):
+        member.join()
+        monkeypatch.setattr(member, "_open", unreachable)
+        member.rejoin(GroupMovedError())
+        assert wait_until(lambda: member.poll(0.1))
+
+
 def test_a_transactor_whose_name_was_taken_fails_as_the_worker_expects(rig):
     output, name = rig.broker.create(rig.output), unique("copied")
 
