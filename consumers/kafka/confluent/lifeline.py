@@ -1,7 +1,7 @@
 """Replaces a client that has lost the cluster for good.
 
 A broker that is starting or stopping can answer that the cluster has no brokers. librdkafka, from
-2.13 on, then forgets them all and never connects again. A consumer only falls silent.
+2.13 on, then forgets them all and never connects again. The client only falls silent.
 """
 
 import logging
@@ -20,11 +20,19 @@ CHECK_SECONDS = 30.0
 _ANSWER_SECONDS = 3.0  # Short, as the worker waits twice this long in a real outage.
 
 
+def _close(client: Any) -> None:
+    if hasattr(client, "close"):  # An admin client ends with its last reference.
+        with suppress(TimeoutError, KafkaException):
+            call_within(_ANSWER_SECONDS, client.close)
+
+
 class Lifeline:
-    def __init__(self, open_client: Callable[[], Any], topic: str | None = None) -> None:
+    def __init__(
+        self, open_client: Callable[[], Any], topic: str | None = None, usual_silence: float = 0
+    ) -> None:
         """A check asks about `topic`, or else about all topics."""
         self.client = open_client()
-        self._open, self._topic = open_client, topic
+        self._open, self._topic, self._usual_silence = open_client, topic, usual_silence
         self.note_life()
 
     def note_life(self) -> None:
@@ -32,9 +40,9 @@ class Lifeline:
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() - self._checked_at >= CHECK_SECONDS
+        return time.monotonic() - self._checked_at >= CHECK_SECONDS + self._usual_silence
 
-    def replace_if_lost(self) -> bool:
+    def replace_if_lost(self, discard: Callable[[Any], None] = _close) -> bool:
         """Now and then, see whether a new client gets an answer and the present one does not."""
         if not self.is_due:
             return False
@@ -45,9 +53,7 @@ class Lifeline:
             if is_lost := self._gets_answer(spare) and not self._gets_answer(self.client):
                 log.warning("A Kafka client had stopped reconnecting, and is replaced.")
                 self.client, spare = spare, self.client
-            if hasattr(spare, "close"):  # An admin client ends with its last reference.
-                with suppress(TimeoutError, KafkaException):
-                    call_within(_ANSWER_SECONDS, spare.close)
+            discard(spare)
         self.note_life()
         return is_lost
 

@@ -48,6 +48,9 @@ class ConfluentTransactionalProducer(ConfluentProducer):
         with suppress(TimeoutError):
             call_within(ABORT_SECONDS, super().close)
 
+    def _resend_if_lost(self) -> None:
+        """A new client could not go on with this one's transaction."""
+
     def _call(self, call: Callable[[float], object], seconds: float | None = None) -> None:
         """`call` is given a timeout, which the client can overrun for good in a broker restart."""
         timeout = seconds or self._properties.timeout

@@ -6,7 +6,7 @@ import pytest
 
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.confluent import cluster as clusters
-from streamnb.consumers.kafka.confluent import consumers, lifeline
+from streamnb.consumers.kafka.confluent import consumers, lifeline, producer
 from streamnb.consumers.kafka.errors import UnreachableError
 from streamnb.consumers.kafka.properties import Properties
 from streamnb.consumers.kafka.topics import ensure_topic
@@ -56,12 +56,34 @@ def test_a_replaced_reader_repeats_nothing_and_a_quiet_one_stays(cluster, monkey
         reader.assign({0: 0})
         wait_until(lambda: reader.poll(0.1))
         line, first = reader._lifeline, reader._lifeline.client
-        assert not any(reader.poll(0.3) for _ in range(4))
-        assert line.client is first
         monkeypatch.setattr(line, "_gets_answer", lambda client: client is not first)
+        monkeypatch.setattr(lifeline, "CHECK_SECONDS", 2)
+        assert not any(reader.poll(0.3) for _ in range(12))
+        assert line.client is first
+        monkeypatch.setattr(lifeline, "CHECK_SECONDS", -1)
         wait_until(lambda: not reader.poll(0.1) and line.client is not first)
+        monkeypatch.setattr(lifeline, "CHECK_SECONDS", 30)
         write(cluster, topic, [b"b"])
         assert wait_until(lambda: reader.poll(0.1)).values == [b"b"]
+
+
+@pytest.mark.parametrize("count", [3, 100_010], ids=["in a flush", "with a full queue"])
+def test_a_lost_producers_records_arrive_once_and_in_order(cluster, lose_next, count):
+    topic = ensure_topic(cluster, unique("lifeline"), 1)
+    values, found = [b"%d" % number for number in range(count)], []
+    lose_next(producer, "Producer")
+    with closing(cluster.producer()) as lost:
+        lost.send(topic.name, [b"key"], [b"first"], [("name", b"value")])
+        lost.send(topic.name, [None] * count, values)
+        lost.flush()
+    assert cluster.end_offsets(topic) == {0: count + 1}
+    with closing(cluster.reader(topic.name, unique("group"))) as reader:
+        reader.assign({0: 0})
+        first = wait_until(lambda: reader.poll(0.1))
+        assert (first.keys[0], list(first.headers(0))) == (b"key", [("name", b"value")])
+        while len(first) + len(found) <= count:
+            found += wait_until(lambda: reader.poll(0.1)).values
+    assert first.values + found == [b"first", *values]
 
 
 def test_a_cluster_with_lost_clients_answers_again(cluster, bootstrap, lose_next):
