@@ -68,6 +68,9 @@ class _Consumer:
     def _consumer(self) -> Consumer:
         return cast("Consumer", self._lifeline.client)
 
+    def _held(self) -> list[TopicPartition]:
+        return self._consumer.assignment()
+
     def _resume(self, positions: Offsets) -> None:
         """Have a new client go on where the last one was."""
         raise NotImplementedError
@@ -101,7 +104,7 @@ class _Consumer:
 
     def positions(self) -> Offsets:
         with translated_errors(self._properties):
-            held = self._consumer.position(self._consumer.assignment())
+            held = self._consumer.position(self._held())
         ends = self._ends_reached
         found = {each.partition: max(each.offset, ends.get(each.partition, -1)) for each in held}
         return {partition: offset for partition, offset in found.items() if offset >= 0}
@@ -141,7 +144,11 @@ class ConfluentReader(_Consumer):
         self._ends_reached.clear()
         self._assigned = dict(offsets)
         with translated_errors(self._properties):
-            self._consumer.assign(topic_partitions({self._topic: offsets}))
+            self._consumer.assign(self._held())
+
+    def _held(self) -> list[TopicPartition]:
+        """Asking the client would mean waiting for another thread, in each turn of the worker."""
+        return topic_partitions({self._topic: self._assigned})
 
     def _resume(self, positions: Offsets) -> None:
         self.assign(self._assigned | positions)
