@@ -21,22 +21,36 @@ from .topics import Topics, broker_topics
 TITLE = "From a message to its prediction"
 METHOD = """\
 One program sends at a steady rate and reads the output topic. The first second is left out. Both
-loops use confluent-kafka and linger 1 ms."""
+loops use confluent-kafka and linger 1 ms. One pause of the broker spoils a turn's 99th percentile,
+so the loops take turns, and the median turn counts."""
+_MODELS = ("streamnb", "no model")
 _PATIENCE = 180  # Long enough to compile kernels.
 
 
 def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
     with broker_topics() as topics:
         rows = [
-            [data.name, f"{rate:,}", model, *_percentiles(topics, data, model, rate, plan)]
+            row
             for data in load_texts(names, plan.records)
             for rate in (1000, 10_000)
-            for model in ("streamnb", "no model")
+            for row in _compare(topics, data, rate, plan)
         ]
-    yield table(TITLE, METHOD, ["Data", "Messages / s", "Model", "Median ms", "99% ms"], rows)
+    columns = ["Data", "Messages / s", "Model", "Median ms", "99% ms", "Range of 99%"]
+    yield table(TITLE, METHOD, columns, rows)
 
 
-def _percentiles(topics: Topics, data: DataSet, model: str, rate: int, plan: Plan) -> list[str]:
+def _compare(topics: Topics, data: DataSet, rate: int, plan: Plan) -> Iterator[list[str]]:
+    turns = [
+        [_percentiles(topics, data, model, rate, plan) for model in _MODELS]
+        for _ in range(plan.rounds)
+    ]
+    for model, *its in zip(_MODELS, *turns, strict=True):
+        medians, tails = 1000 * np.transpose(its)
+        cells = [f"{np.median(each):.1f}" for each in (medians, tails)]
+        yield [data.name, f"{rate:,}", model, *cells, f"{min(tails):.0f} to {max(tails):.0f}"]
+
+
+def _percentiles(topics: Topics, data: DataSet, model: str, rate: int, plan: Plan) -> Any:
     progress(f"Timing {model} at {rate:,} a second")
     with ExitStack() as stack:
         labeled = stack.enter_context(topics.new(labeled_values(data)))
@@ -55,7 +69,7 @@ def _percentiles(topics: Topics, data: DataSet, model: str, rate: int, plan: Pla
             raise SystemExit(f"{model} never answered")
         delays = _delays(producer, consumer, source, data, rate, 1 + plan.watch_seconds)
         producer.flush()
-    return [f"{1000 * seconds:.1f}" for seconds in np.percentile(delays[rate:], [50, 99])]
+    return np.percentile(delays[rate:], [50, 99])
 
 
 def _delays(
