@@ -13,6 +13,7 @@ from streamnb.decisions import LossTable
 from streamnb.errors import InputError
 from streamnb.explanation import Evidence
 from streamnb.features.batch import overlapped
+from streamnb.jit import Array
 from streamnb.models.base import Model, Scores
 from streamnb.statistics.classes import class_name
 
@@ -107,12 +108,25 @@ def predict(
         yield rows[at], predictions
 
 
+def ranked(probabilities: Array) -> Array:
+    """The likeliest classes, by rank and then by message. Among equals, the first class leads.
+
+    A few passes for the largest take a tenth of the time of sorting 77 classes.
+    """
+    left, messages = probabilities.copy(), np.arange(len(probabilities))
+    order = np.empty((min(LIKELIEST_CLASSES, left.shape[1]), len(left)), np.intp)
+    for classes in order:
+        left.argmax(axis=1, out=classes)
+        left[messages, classes] = -1
+    return order
+
+
 def _verdicts(scores: Scores) -> tuple[Any, ...]:
     """The status, label, probability and likeliest classes of each message, as columns."""
-    order = np.argsort(-scores.probabilities, axis=1, kind="stable")[:, :LIKELIEST_CLASSES]
-    # By rank and then by message, as filling the dicts a rank at a time is much quicker.
-    names = np.array([class_name(label) for label in scores.classes], object)[order.T].tolist()
-    chances = np.take_along_axis(scores.probabilities, order, axis=1).T.tolist()
+    order = ranked(scores.probabilities)
+    names = np.array([class_name(label) for label in scores.classes], object)[order].tolist()
+    chances = np.take_along_axis(scores.probabilities.T, order, axis=0).tolist()
+    # Filling the dicts a rank at a time is much quicker than one by one.
     likeliest = [{name: chance} for name, chance in zip(names[0], chances[0], strict=True)]
     for rank in range(1, len(names)):
         collections.deque(map(operator.setitem, likeliest, names[rank], chances[rank]), maxlen=0)
