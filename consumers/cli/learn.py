@@ -26,7 +26,6 @@ log = logging.getLogger("streamnb")
 @config_option
 def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
     """Add labeled FILES to the model in --state, or start one. - is standard input."""
-    from streamnb.features.batch import overlapped
     from streamnb.storage.folder import StateFolder
 
     from ..pipeline.teaching import describe_outcomes, teach
@@ -43,8 +42,9 @@ def learn(files: tuple[str, ...], state: Path, **options: Any) -> None:
         source.match_columns(model.field_names)
         outcomes: Counter[Any] = Counter()
         gc.freeze()  # Spares every later collection the objects of the imports.
-        # A thread learns one batch while the next is read.
-        for batch, lesson in overlapped(lambda batch: teach(model, batch.records), source):
+        # On one thread: handing records to another costs more than their overlap saves.
+        for batch in source:
+            lesson = teach(model, batch.records)
             source.refuse(batch, lesson.rejected)
             outcomes += lesson.outcomes
         if source.accepted:
