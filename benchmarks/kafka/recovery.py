@@ -40,7 +40,7 @@ def run(names: Sequence[str], plan: Plan) -> Iterator[str]:
         yield table(
             "Catching up",
             "The same records, repeated under distinct ids, from a file and from a topic. Each "
-            "time is the whole command's, with its start and its checkpoint.",
+            "time is the whole command's, with its start and its checkpoint, in the median turn.",
             ["Data", "Command", "Labels / s", "Share of learn's"],
             [row for data in sets for row in _catch_up(topics, data, plan)],
         )
@@ -90,25 +90,31 @@ def _catch_up(topics: Topics, data: DataSet, plan: Plan) -> Iterator[list[str]]:
         msgspec.json.encode({"id": f"l{number}", "text": text, "label": label})
         for number, (text, label) in zip(range(count), examples, strict=False)
     ]
+    with topics.new(values) as labeled, tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "labels.jsonl")).write_bytes(b"\n".join(values))
+        progress(f"Timing the ways to catch up on {data.name}")
+        turns = [_time_each_way(topics, labeled, file) for _ in range(plan.turns)]
+    rates = {name: count / statistics.median(turn[name] for turn in turns) for name in turns[0]}
+    for name, rate in rates.items():
+        yield [data.name, name, f"{rate:,.0f}", f"{rate / rates['learn']:.0%}"]
+
+
+def _time_each_way(topics: Topics, labeled: str, file: Path) -> dict[str, float]:
     with (
-        topics.new(values) as labeled,
         topics.new() as source,
         tempfile.TemporaryDirectory() as folder,
         _worker(topics, labeled, source) as (worker, _),
     ):
-        (file := Path(folder, "labels.jsonl")).write_bytes(b"\n".join(values))
         replay = [*STREAMNB, "replay", "--bootstrap", topics.bootstrap, "--labeled", labeled]
         commands = {
             "learn": [*STREAMNB, "learn", str(file), "--state", f"{folder}/learned"],
             "run --until-caught-up": [*worker, "--until-caught-up"],
             "replay": [*replay, "--state", f"{folder}/replayed"],
         }
-        rates = {}
-        for name, command in commands.items():
-            progress(f"Timing {name} on {data.name}")
-            work = partial(subprocess.run, command, check=True, capture_output=True)
-            rates[name] = count / _seconds(work)
-            yield [data.name, name, f"{rates[name]:,.0f}", f"{rates[name] / rates['learn']:.0%}"]
+        return {
+            name: _seconds(partial(subprocess.run, command, check=True, capture_output=True))
+            for name, command in commands.items()
+        }
 
 
 def _seconds(work: Callable[[], object]) -> float:
