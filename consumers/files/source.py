@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
-from streamnb.errors import InputError
+from streamnb.errors import InputError, SettingsError
 
 from ..progress import Progress
 from ..records import Rejection
@@ -89,7 +89,12 @@ class FileSource:
                     yield from self._found_in(file)
                 except damage() as error:
                     self._fail(file.name, error)
-        self._labels.refuse_one_class()
+        try:
+            self._labels.refuse_one_class()
+        except SettingsError:
+            if self._last_failure:  # It may be why the other classes are missing.
+                log.warning("%s", self._last_failure)
+            raise
         self._labels.log()
 
     def _found_in(self, file: Input) -> Iterator[Found]:

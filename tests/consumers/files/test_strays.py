@@ -80,6 +80,13 @@ def test_no_record_is_given_out_under_a_label_that_is_then_refused(read):
         next(iter(FileSource([folder_of(files)], Reading(), "Sending")))
 
 
+def test_an_archive_cut_short_in_its_first_class_is_named_as_damaged(read, caplog):
+    files = {f"{label}/{name}.txt": b"hello " * 500 for label in ("ham", "spam") for name in "abcd"}
+    with pytest.raises(SettingsError, match="would be of one class"):
+        read(tar_of(files)[:12_000])
+    assert "cannot read" in caplog.text
+
+
 def test_records_that_waited_for_a_second_class_keep_their_order(read):
     names = ["ham/a", "ham/b", "spam/c", "spam/d"]
     found = Result(folder_of({f"{name}.csv": f"text\n{name}\n".encode() for name in names}))
