@@ -1,6 +1,5 @@
 """Reading, through confluent-kafka."""
 
-import json
 import logging
 import time
 from collections.abc import Mapping
@@ -20,8 +19,8 @@ from confluent_kafka import (
 from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError
 from ..interface import BATCH_RECORDS, Batch, Headers, Offsets
 from ..properties import Properties
-from . import lifeline
 from .config import OUT_OF_REACH, config, known_offsets, topic_partitions, translated_errors
+from .lifeline import Lifeline
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +47,6 @@ class _Consumer:
         self._topic = topic
         # `position` stops short of an end that compaction has emptied; end-of-log events do not.
         self._ends_reached: Offsets = {}
-        self._answers = 0
         fixed = {
             "enable.auto.commit": False,
             "enable.auto.offset.store": False,
@@ -56,13 +54,10 @@ class _Consumer:
             "check.crcs": True,
             # By default fetching rests for a second each time the local queue fills.
             "fetch.queue.backoff.ms": 10,
-            "statistics.interval.ms": round(lifeline.CHECK_SECONDS * 1000 / 3),
-            "stats_cb": self._note_statistics,
         }
         settings = {**config(properties, "consumer"), **fixed, **settings}
-        fetch_seconds = settings["fetch.wait.max.ms"] / 1000
         with translated_errors(properties):
-            self._lifeline = lifeline.Lifeline(lambda: Consumer(settings), topic, fetch_seconds)
+            self._lifeline = Lifeline(lambda: Consumer(settings), topic)
 
     @property
     def _consumer(self) -> Consumer:
@@ -111,14 +106,6 @@ class _Consumer:
 
     def close(self) -> None:
         self._consumer.close()
-
-    def _note_statistics(self, text: str) -> None:
-        """Empty fetches are a sign of life. A check would hold the worker up behind one."""
-        brokers = json.loads(text)["brokers"].values()
-        answers = sum(each["rx"] for each in brokers if each["source"] == "learned")
-        if answers > self._answers:
-            self._lifeline.note_life()
-        self._answers = answers
 
     def _note_event(self, event: Any) -> None:
         error = event.error()

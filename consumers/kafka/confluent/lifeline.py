@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from confluent_kafka import KafkaException
+from confluent_kafka import KafkaError, KafkaException
 
 from ..deadlines import call_within
 
@@ -27,12 +27,10 @@ def _close(client: Any) -> None:
 
 
 class Lifeline:
-    def __init__(
-        self, open_client: Callable[[], Any], topic: str | None = None, usual_silence: float = 0
-    ) -> None:
+    def __init__(self, open_client: Callable[[], Any], topic: str | None = None) -> None:
         """A check asks about `topic`, or else about all topics."""
         self.client = open_client()
-        self._open, self._topic, self._usual_silence = open_client, topic, usual_silence
+        self._open, self._topic = open_client, topic
         self.note_life()
 
     def note_life(self) -> None:
@@ -40,26 +38,29 @@ class Lifeline:
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() - self._checked_at >= CHECK_SECONDS + self._usual_silence
+        return time.monotonic() - self._checked_at >= CHECK_SECONDS
 
     def replace_if_lost(self, discard: Callable[[Any], None] = _close) -> bool:
-        """Now and then, see whether a new client gets an answer and the present one does not."""
+        """Now and then, see whether a new client can connect and the present one cannot."""
         if not self.is_due:
             return False
         is_lost = False
-        if not self._gets_answer(self.client):
+        # First in haste, as a healthy client's answer would wait behind its own fetch.
+        if not any(self._connects(self.client, wait) for wait in (0.001, _ANSWER_SECONDS)):
             spare = self._open()
             # Asked again, in case an outage has only just ended.
-            if is_lost := self._gets_answer(spare) and not self._gets_answer(self.client):
+            has_cluster = self._connects(spare, _ANSWER_SECONDS)
+            if is_lost := has_cluster and not self._connects(self.client, _ANSWER_SECONDS):
                 log.warning("A Kafka client had stopped reconnecting, and is replaced.")
                 self.client, spare = spare, self.client
             discard(spare)
         self.note_life()
         return is_lost
 
-    def _gets_answer(self, client: Any) -> bool:
+    def _connects(self, client: Any, seconds: float) -> bool:
+        """A question that times out was at least sent, so that client is slow and not lost."""
         try:
-            client.list_topics(self._topic, _ANSWER_SECONDS)
-        except KafkaException:
-            return False
+            client.list_topics(self._topic, seconds)
+        except KafkaException as exception:
+            return bool(exception.args[0].code() != KafkaError._TRANSPORT)
         return True

@@ -49,20 +49,30 @@ def test_a_lost_member_joins_and_a_lost_reader_starts_where_it_was_put(cluster, 
         assert wait_until(lambda: reader.poll(0.1)).values == [b"b"]
 
 
-def test_a_replaced_reader_repeats_nothing_and_a_quiet_one_stays(cluster, monkeypatch):
+@pytest.mark.usefixtures("cluster")
+def test_a_client_whose_connection_is_busy_stays(bootstrap):
+    with closing(connect(bootstrap, "confluent", {"fetch.max.wait.ms": "20000"})) as patient:
+        topic = ensure_topic(patient, unique("lifeline"), 1)
+        write(patient, topic, [b"a"])
+        with closing(patient.reader(topic.name, unique("group"))) as reader:
+            reader.assign({0: 0})
+            wait_until(lambda: reader.poll(0.1))
+            first = reader._lifeline.client
+            assert not any(reader.poll(0.3) for _ in range(6))
+            assert reader._lifeline.client is first
+            write(patient, topic, [b"b"])
+            assert wait_until(lambda: reader.poll(0.1)).values == [b"b"]
+
+
+def test_a_replaced_reader_repeats_nothing(cluster, monkeypatch):
     topic = ensure_topic(cluster, unique("lifeline"), 1)
     write(cluster, topic, [b"a"])
     with closing(cluster.reader(topic.name, unique("group"))) as reader:
         reader.assign({0: 0})
         wait_until(lambda: reader.poll(0.1))
         line, first = reader._lifeline, reader._lifeline.client
-        monkeypatch.setattr(line, "_gets_answer", lambda client: client is not first)
-        monkeypatch.setattr(lifeline, "CHECK_SECONDS", 2)
-        assert not any(reader.poll(0.3) for _ in range(12))
-        assert line.client is first
-        monkeypatch.setattr(lifeline, "CHECK_SECONDS", -1)
+        monkeypatch.setattr(line, "_connects", lambda client, _: client is not first)
         wait_until(lambda: not reader.poll(0.1) and line.client is not first)
-        monkeypatch.setattr(lifeline, "CHECK_SECONDS", 30)
         write(cluster, topic, [b"b"])
         assert wait_until(lambda: reader.poll(0.1)).values == [b"b"]
 
