@@ -30,6 +30,7 @@ class QualityWatch:
 
         self._counts = counts
         self._detector = ADWIN()
+        self._since_change = 0.0, 0  # Errors, and labels.
         self._recent = np.zeros((2, 0))  # Misses, and log losses.
 
     def note(self, lesson: Lesson) -> None:
@@ -55,18 +56,26 @@ class QualityWatch:
         self._counts.recent_error, self._counts.recent_log_loss = self._recent.mean(1).tolist()
 
     def _detect(self, misses: list[float]) -> None:
-        detector = self._detector
+        # Counted here, as asking the detector before each label would double its cost.
+        detector, (errors, judged) = self._detector, self._since_change
         for seen, miss in enumerate(misses, 1):
-            before = detector.estimation
             detector.update(miss)
+            if not detector.drift_detected:
+                errors, judged = errors + miss, judged + 1
+                continue
             # On a change, the detector keeps only what came after it. A falling error is learning.
-            if detector.drift_detected and detector.estimation > before:
-                self._counts.drift_alarms += 1
-                # What it keeps may still be mostly old, and would hide how large the rise is.
-                span = min(int(detector.width), RECENT_LABELS)
-                latest = np.append(self._recent[0], misses[:seen])[-span:]
-                log.warning(
-                    "Drift: the error on new labels rose from %.1f%%, and is %.1f%% over the "
-                    "latest %d. The model keeps what it knows, and goes on learning.",
-                    *(100 * before, 100 * latest.mean(), len(latest)),
-                )
+            if detector.estimation > (before := errors / judged):
+                self._alarm(before, misses[:seen])
+            errors, judged = 0.0, 0  # Its next update starts it afresh.
+        self._since_change = errors, judged
+
+    def _alarm(self, before: float, misses: list[float]) -> None:
+        self._counts.drift_alarms += 1
+        # What the detector keeps may still be mostly old, and would hide how large the rise is.
+        span = min(int(self._detector.width), RECENT_LABELS)
+        latest = np.append(self._recent[0], misses)[-span:]
+        log.warning(
+            "Drift: the error on new labels rose from %.1f%%, and is %.1f%% over the "
+            "latest %d. The model keeps what it knows, and goes on learning.",
+            *(100 * before, 100 * latest.mean(), len(latest)),
+        )
