@@ -2,21 +2,14 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from typing import Any, cast
 
-from confluent_kafka import (
-    OFFSET_BEGINNING,
-    Consumer,
-    KafkaError,
-    KafkaException,
-    Message,
-    TopicPartition,
-)
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError
+from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError, UnreachableError
 from ..interface import BATCH_RECORDS, Batch, Headers, Offsets
 from ..properties import Properties
 from .config import OUT_OF_REACH, config, known_offsets, topic_partitions, translated_errors
@@ -142,6 +135,12 @@ class ConfluentReader(_Consumer):
 
 
 class ConfluentMember(_Consumer):
+    """Looks up the group's offsets itself, and only then takes the partitions that it was given.
+
+    librdkafka would wait for offsets that an open transaction holds, but after a rebalance during
+    that wait it concludes that there are none, and reads those partitions from their start.
+    """
+
     joining = False  # librdkafka joins on a thread of its own.
 
     def __init__(
@@ -151,6 +150,7 @@ class ConfluentMember(_Consumer):
         super().__init__(properties, topic, settings)
         self._name = name
         self._note = note
+        self._untaken: set[int] = set()
         self.rebalances = 0
 
     @property
@@ -161,31 +161,53 @@ class ConfluentMember(_Consumer):
     def ticket(self) -> object:
         return self._consumer.consumer_group_metadata(), self._note
 
+    def poll(self, timeout: float) -> Batch:
+        batch = super().poll(timeout)
+        if self._untaken:
+            try:
+                starts = self._start_over(self._untaken)
+            except UnreachableError:
+                log.warning("An open transaction or an outage holds up the group's offsets.")
+            else:
+                with translated_errors(self._properties):
+                    self._consumer.assign(starts)
+                self._untaken = set()
+        return batch
+
     def rewind(self) -> bool:
-        held = self.partitions
-        committed = self.committed(range(max(held) + 1)) if held else {}
-        self._ends_reached.clear()
+        starts = self._start_over(self.partitions)
         try:
-            for partition in held:
-                offset = committed.get(partition, OFFSET_BEGINNING)
-                self._consumer.seek(TopicPartition(self._topic, partition, offset))
+            for start in starts:
+                self._consumer.seek(start)
         except KafkaException:  # A partition is not being fetched yet.
             return False
         return True
 
     def join(self) -> None:
-        def count(*_: object) -> None:
-            self._ends_reached.clear()
-            self.rebalances += 1
+        def give(consumer: Consumer, given: list[TopicPartition]) -> None:
+            consumer.assign([])  # Or the client would take them now.
+            self._note_rebalance({each.partition for each in given})
 
-        self._consumer.subscribe([self._topic], on_assign=count, on_revoke=count)
+        self._consumer.subscribe(
+            [self._topic], on_assign=give, on_revoke=lambda *_: self._note_rebalance(set())
+        )
 
-    def _resume(self, positions: Offsets) -> None:
+    def _note_rebalance(self, given: set[int]) -> None:
+        self._untaken = given
         self._ends_reached.clear()
         self.rebalances += 1
+
+    def _start_over(self, partitions: set[int]) -> list[TopicPartition]:
+        """Where to read from. If that has expired, the client goes on to the oldest record."""
+        committed = self.committed(sorted(partitions)) if partitions else {}
+        self._ends_reached.clear()
+        return topic_partitions({self._topic: dict.fromkeys(partitions, 0) | committed})
+
+    def _resume(self, positions: Offsets) -> None:
+        self._note_rebalance(set())
         self.join()
 
-    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
+    def committed(self, partitions: Sequence[int], topic: str | None = None) -> Offsets:
         wanted = [TopicPartition(topic or self._topic, partition) for partition in partitions]
         with translated_errors(self._properties):
             return known_offsets(self._consumer.committed(wanted, self._properties.timeout))

@@ -1,6 +1,6 @@
 """Reading, through kafka-python."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -97,6 +97,9 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
     newly_assigned = False
     count = 0
 
+    def __init__(self, forget_answers: Callable[[], None]) -> None:
+        self._forget_answers = forget_answers
+
     def on_partitions_revoked(self, revoked: object) -> None:
         self.count += 1
         self.joining = True
@@ -105,6 +108,7 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
         self.count += 1
         self.joining = False
         self.newly_assigned = True
+        self._forget_answers()
 
 
 class KafkaPythonMember(_Consumer):
@@ -118,7 +122,10 @@ class KafkaPythonMember(_Consumer):
         self._name = name
         self._note = note
         self._admin = admin
-        self._rebalances = _Rebalances()
+        # An answer about offsets that comes after its timeout is kept, and given to the next such
+        # question, however much later.
+        self._forget_answers = self._consumer._coordinator._offset_fetch_futures.clear
+        self._rebalances = _Rebalances(self._forget_answers)
 
     @property
     def joining(self) -> bool:
@@ -156,6 +163,7 @@ class KafkaPythonMember(_Consumer):
         return {} if self.joining else super().positions()
 
     def committed(self, partitions: range, topic: str | None = None) -> Offsets:
+        self._forget_answers()
         with translated_errors(self._properties):
             found = {
                 partition: self._consumer.committed(

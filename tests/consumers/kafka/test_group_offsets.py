@@ -1,0 +1,93 @@
+"""A member starts where its group stands, whatever its client would have assumed."""
+
+import time
+from contextlib import ExitStack, closing, suppress
+
+import pytest
+from confluent_kafka import Consumer, TopicPartition
+from kafka import TopicPartition as Partition
+from kafka.errors import KafkaTimeoutError
+
+from streamnb.consumers.kafka import connect
+
+from ..support import PATIENCE, unique, wait_until
+from .test_contract import read
+
+_QUICK = {
+    "default.api.timeout.ms": "1000",
+    "heartbeat.interval.ms": "100",
+    "metadata.max.age.ms": "100",
+}
+
+
+@pytest.fixture
+def group():
+    return unique("group")
+
+
+@pytest.fixture
+def topic(broker):
+    broker.write(name := broker.create(unique("offsets")), [b"a", b"b", b"c"])
+    return name
+
+
+@pytest.fixture
+def member(broker, client, topic, group):
+    with ExitStack() as stack:
+        cluster = stack.enter_context(closing(connect(broker.bootstrap, client, _QUICK)))
+        yield stack.enter_context(closing(cluster.member(topic, group, "only")))
+
+
+def stays_silent_through_a_rebalance(member):
+    values, seen = [], member.rebalances
+    wait_until(lambda: values.extend(member.poll(0.05).values) or member.rebalances > seen)
+    deadline = time.monotonic() + 1.5
+    while time.monotonic() < deadline:
+        values += member.poll(0.05).values
+    assert values == []
+
+
+@pytest.mark.parametrize(("ending", "rest"), [("commit", [b"c"]), ("abort", [b"b", b"c"])])
+def test_a_member_waits_for_an_open_transaction_through_rebalances(
+    broker, member, topic, group, ending, rest
+):
+    assert member.commit({0: 1})
+    dying = broker.open_transaction(broker.create(unique("output")), [b"answer to b"])
+    with closing(Consumer({**broker.config, "group.id": group})) as outsider:
+        ticket = outsider.consumer_group_metadata()
+    dying.send_offsets_to_transaction([TopicPartition(topic, 0, 2)], ticket, PATIENCE)
+
+    member.join()
+    stays_silent_through_a_rebalance(member)
+    broker.grow(topic, 2)
+    stays_silent_through_a_rebalance(member)
+
+    getattr(dying, f"{ending}_transaction")(PATIENCE)
+    assert read(member, len(rest)) == rest
+
+
+@pytest.mark.parametrize("committed", [{}, {0: 1}])
+def test_a_member_goes_on_from_the_oldest_message_that_is_left(broker, member, topic, committed):
+    assert not committed or member.commit(committed)
+    broker.expire(topic, 2)
+    member.join()
+    assert read(member, 1) == [b"c"]
+    wait_until(lambda: member.rewind() or member.poll(0.05))
+    assert read(member, 1) == [b"c"]
+
+
+@pytest.mark.parametrize("client", ["kafka-python"])
+class TestAnAnswerThatCameTooLate:
+    @pytest.fixture(autouse=True)
+    def outdated_answer(self, member, topic):
+        assert member.commit({0: 1})
+        with suppress(KafkaTimeoutError):
+            member._consumer.committed(Partition(topic, 0), timeout_ms=0)
+        assert member.commit({0: 2})
+
+    def test_is_not_given_to_the_next_question(self, member):
+        assert member.committed(range(1)) == {0: 2}
+
+    def test_does_not_place_a_partition(self, member):
+        member.join()
+        assert read(member, 1) == [b"c"]
