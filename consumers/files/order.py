@@ -1,12 +1,10 @@
 """Notices records that are sorted by class, and shuffles records in constant memory."""
 
-import contextlib
 import operator
-import pickle
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from typing import Any
 
@@ -16,7 +14,7 @@ from streamnb.spelling import folded
 
 from ..records import as_string
 from .reading import FileBatch, joined
-from .spool import stored
+from .spool import Spool
 
 WINDOW_BYTES = 8 << 20
 _WINDOWS_IN_MEMORY = 2
@@ -91,11 +89,11 @@ def unsorted(batches: Iterable[FileBatch], on_sorted: Callable[[], None]) -> Ite
             passed += runs.count
             yield window
             continue
-        with tempfile.TemporaryFile() as file:
+        with closing(Spool[FileBatch]()) as spool:
             for later in windows:
                 runs.add(later)
-                pickle.dump(later, file)
-            rest: Iterator[FileBatch] = chain([window], stored(file))
+                spool.add(later)
+            rest: Iterator[FileBatch] = chain([window], spool)
             if runs.are_sorted and 10 * runs.count > passed:  # A short tail is only a burst.
                 on_sorted()
                 rest = shuffled(rest)
@@ -145,13 +143,12 @@ def _by_key(parts: Iterator[Keyed], bits: int) -> Iterator[FileBatch]:
         yield from (batch for _, batch in parts)
         return
     bits -= _PILE_BITS
-    with contextlib.ExitStack() as stack:
-        piles = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(1 << _PILE_BITS)]
+    with ExitStack() as stack:
+        piles = [stack.enter_context(closing(Spool[Keyed]())) for _ in range(1 << _PILE_BITS)]
         for keys, batch in parts:
             digits = (keys >> np.uint64(bits)) % np.uint64(len(piles))
             for digit in np.unique(digits):
                 places = np.flatnonzero(digits == digit)
-                pickle.dump((keys[places], _taken(batch, places)), piles[digit])
+                piles[digit].add((keys[places], _taken(batch, places)))
         for pile in piles:
-            yield from _by_key(stored(pile), bits)
-            pile.close()
+            yield from _by_key(iter(pile), bits)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
-from streamnb.errors import InputError, SettingsError
+from streamnb.errors import InputError
 
 from ..progress import Progress
 from ..records import Rejection
@@ -55,9 +55,14 @@ class FileSource:
             from .order import unsorted
 
             batches = unsorted(batches, self._note_sorted)
-        for batch in batches:
-            self._progress.add(len(batch.records))
-            yield batch
+        try:
+            for batch in batches:
+                self._progress.add(len(batch.records))
+                yield batch
+        except Exception:
+            if self._last_failure:  # `finish` will not come to tell of it.
+                log.warning("%s", self._last_failure)
+            raise
 
     def _note_sorted(self) -> None:
         self.was_sorted = True
@@ -89,12 +94,7 @@ class FileSource:
                     yield from self._found_in(file)
                 except damage() as error:
                     self._fail(file.name, error)
-        try:
-            self._labels.refuse_one_class()
-        except SettingsError:
-            if self._last_failure:  # It may be why the other classes are missing.
-                log.warning("%s", self._last_failure)
-            raise
+        self._labels.refuse_one_class()
         self._labels.log()
 
     def _found_in(self, file: Input) -> Iterator[Found]:

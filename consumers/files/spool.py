@@ -3,17 +3,32 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from contextlib import closing
+from typing import Generic, TypeVar
 
 from .reading import FileBatch
 
+T = TypeVar("T")
 
-def stored(file: IO[bytes]) -> Iterator[Any]:
-    """What this process pickled into a temporary file that has no name."""
-    end = file.tell()
-    file.seek(0)
-    while file.tell() < end:
-        yield pickle.load(file)
+
+class Spool(Generic[T]):
+    """Add items, and then read them once. The file has no name, so only our pickles are in it."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def add(self, item: T) -> None:
+        pickle.dump(item, self._file)
+
+    def __iter__(self) -> Iterator[T]:
+        with self._file as file:
+            end = file.tell()
+            file.seek(0)
+            while file.tell() < end:
+                yield pickle.load(file)
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def held_while(in_doubt: Callable[[], bool], batches: Iterator[FileBatch]) -> Iterator[FileBatch]:
@@ -22,10 +37,10 @@ def held_while(in_doubt: Callable[[], bool], batches: Iterator[FileBatch]) -> It
         if not in_doubt():
             yield batch
             continue
-        with tempfile.TemporaryFile() as file:
-            pickle.dump(batch, file)
+        with closing(Spool[FileBatch]()) as spool:
+            spool.add(batch)
             for later in batches:
-                pickle.dump(later, file)
+                spool.add(later)
                 if not in_doubt():
                     break
-            yield from stored(file)
+            yield from spool
