@@ -12,6 +12,7 @@ import numpy as np
 from streamnb.models.base import Scores
 from streamnb.statistics.classes import class_name
 
+from ...pipeline.predicting import ranked
 from ...records import Record
 from ...worker.timer import Allowance
 
@@ -87,9 +88,9 @@ class Uncertain:
         return entry.record if entry else None
 
     def _keep(self, entries: dict[str, _Entry]) -> None:
-        ranked = sorted(entries.items(), key=lambda item: item[1].rank)[:CAPACITY]
-        self._entries = dict(ranked)
-        self._bar = ranked[-1][1].rank if len(ranked) == CAPACITY else np.inf
+        kept = sorted(entries.items(), key=lambda item: item[1].rank)[:CAPACITY]
+        self._entries = dict(kept)
+        self._bar = kept[-1][1].rank if len(kept) == CAPACITY else np.inf
 
 
 def _summary(record: Record, scores: Scores, row: int | None) -> dict[str, Any]:
@@ -98,7 +99,7 @@ def _summary(record: Record, scores: Scores, row: int | None) -> dict[str, Any]:
     likeliest = []
     if row is not None:
         chances = scores.probabilities[row]
-        order = np.argsort(-chances, kind="stable")[:5].tolist()
+        order = ranked(chances[None])[:, 0].tolist()
         likeliest = [(class_name(scores.classes[each]), float(chances[each])) for each in order]
     return {
         "key": _key(record),
