@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from river.drift import ADWIN
 
 import streamnb
 from streamnb.consumers.kafka.interface import Batch
@@ -55,6 +56,23 @@ def test_an_alarm_tells_the_size_of_a_small_rise_after_a_long_calm(caplog):
         watch.note(Lesson([], [Receipt(np.zeros(0, int), np.ones(len(part)), part)]))
     before, now = re.search(r"from (\S+)%, and is (\S+)%", caplog.text).groups()
     assert (float(before), float(now)) == (pytest.approx(10, abs=0.3), 12.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_alarms_are_those_of_asking_the_detector_before_each_label(caplog, seed):
+    generator = np.random.default_rng(seed)
+    hits = generator.random(30_000) > np.repeat(generator.uniform(0, 0.6, 20), 1500)
+    detector, rises = ADWIN(), []
+    for hit in hits:
+        before = detector.estimation
+        detector.update(float(not hit))
+        if detector.drift_detected and detector.estimation > before:
+            rises.append(pytest.approx(100 * before, abs=0.051))
+    watch = QualityWatch(Counts())
+    for part in np.split(hits, np.sort(generator.integers(len(hits), size=50))):
+        watch.note(Lesson([], [Receipt(np.zeros(0, int), np.ones(len(part)), part)]))
+    assert len(rises) > 3
+    assert list(map(float, re.findall(r"from (\S+)%", caplog.text))) == rises
 
 
 def test_recent_figures_are_those_of_predicting_and_then_learning(caplog):
