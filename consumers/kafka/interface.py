@@ -92,13 +92,13 @@ class Member(Consumer, Protocol):
 
     @property
     def rebalances(self) -> int:
-        """Grows whenever partitions are taken away or given."""
+        """Grows whenever partitions are taken away or given. That poll gives no records."""
 
     def ticket(self) -> object:
         """Who this member is in the group's present generation, for a Transactor."""
 
-    def rewind(self) -> bool:
-        """Go back to the group's offsets. If False, poll and try again."""
+    def rewind(self) -> None:
+        """Go back to the group's offsets, as after every rebalance."""
 
     def join(self) -> None:
         """Take a share of the partitions, each from its committed offset or else its start."""

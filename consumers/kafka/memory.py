@@ -111,9 +111,8 @@ class _Consumer:
     def ticket(self) -> object:
         return self
 
-    def rewind(self) -> bool:
+    def rewind(self) -> None:
         self.join()
-        return True
 
     def poll(self, timeout: float) -> Batch:
         stored: list[_Stored] = []

@@ -100,6 +100,7 @@ def place_group(
                 *(topic.name, format_offsets(expired), format_offsets(starts)),
             )
         return
+    log.info("The group %s has no offsets, so it starts at --from.", group)
     placed = start == "earliest" or member.commit(resolve(start, cluster, topic))
     # A worker that started at the same moment may have placed the group and joined it.
     if not placed and not last_commits(cluster, topic, group):

@@ -18,6 +18,7 @@ from confluent_kafka.cimpl import NewTopic
 from ..deadlines import patient
 from ..errors import UnreachableError
 from ..interface import Offsets, Topic
+from ..placing import PlacedMember
 from ..properties import Properties
 from ..transactions import Transactions
 from .config import OUT_OF_REACH, config, known_offsets, translated_errors
@@ -100,8 +101,9 @@ class ConfluentCluster:
     def reader(self, topic: str, group: str) -> ConfluentReader:
         return ConfluentReader(self._properties, topic, group)
 
-    def member(self, topic: str, group: str, name: str, note: str = "") -> ConfluentMember:
-        return ConfluentMember(self._properties, topic, group, name, note)
+    def member(self, topic: str, group: str, name: str, note: str = "") -> PlacedMember:
+        consumer = ConfluentMember(self._properties, topic, group, name, note)
+        return PlacedMember(consumer, topic, self.timeout)
 
     def producer(self) -> ConfluentProducer:
         return ConfluentProducer(self._properties)

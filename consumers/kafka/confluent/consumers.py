@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError, UnreachableError
+from ..errors import BrokerError, FencedError, OffsetGoneError, RefusedError
 from ..interface import BATCH_RECORDS, Batch, Headers, Offsets
 from ..properties import Properties
 from .config import OUT_OF_REACH, config, known_offsets, topic_partitions, translated_errors
@@ -135,12 +135,6 @@ class ConfluentReader(_Consumer):
 
 
 class ConfluentMember(_Consumer):
-    """Looks up the group's offsets itself, and only then takes the partitions that it was given.
-
-    librdkafka would wait for offsets that an open transaction holds, but after a rebalance during
-    that wait it concludes that there are none, and reads those partitions from their start.
-    """
-
     joining = False  # librdkafka joins on a thread of its own.
 
     def __init__(
@@ -150,67 +144,46 @@ class ConfluentMember(_Consumer):
         super().__init__(properties, topic, settings)
         self._name = name
         self._note = note
-        self._untaken: set[int] = set()
+        self.partitions: set[int] = set()
         self.rebalances = 0
-
-    @property
-    def partitions(self) -> set[int]:
-        with translated_errors(self._properties):
-            return {each.partition for each in self._consumer.assignment()}
 
     def ticket(self) -> object:
         return self._consumer.consumer_group_metadata(), self._note
 
-    def poll(self, timeout: float) -> Batch:
-        batch = super().poll(timeout)
-        if self._untaken:
-            try:
-                starts = self._start_over(self._untaken)
-            except UnreachableError:
-                log.warning("An open transaction or an outage holds up the group's offsets.")
-            else:
-                with translated_errors(self._properties):
-                    self._consumer.assign(starts)
-                self._untaken = set()
-        return batch
+    def join(self) -> None:
+        def give(consumer: Consumer, given: list[TopicPartition]) -> None:
+            consumer.assign([])  # Or it would start them now, before `move_to`.
+            self._note_rebalance(given)
 
-    def rewind(self) -> bool:
-        starts = self._start_over(self.partitions)
+        self._consumer.subscribe(
+            [self._topic], on_assign=give, on_revoke=lambda *_: self._note_rebalance([])
+        )
+
+    def _note_rebalance(self, given: list[TopicPartition]) -> None:
+        self.partitions = {each.partition for each in given}
+        self.rebalances += 1
+
+    def _resume(self, positions: Offsets) -> None:
+        self._note_rebalance([])
+        self.join()
+
+    def look_up(self, topic: str, partitions: Sequence[int], seconds: float) -> Offsets:
+        wanted = [TopicPartition(topic, partition) for partition in partitions]
+        with translated_errors(self._properties):
+            return known_offsets(self._consumer.committed(wanted, seconds))
+
+    def move_to(self, offsets: Offsets) -> bool:
+        starts = topic_partitions({self._topic: offsets})
+        self._ends_reached.clear()
         try:
-            for start in starts:
-                self._consumer.seek(start)
+            if self._consumer.assignment():
+                for start in starts:  # `assign` would return before it had dropped old positions.
+                    self._consumer.seek(start)
+            else:
+                self._consumer.assign(starts)
         except KafkaException:  # A partition is not being fetched yet.
             return False
         return True
-
-    def join(self) -> None:
-        def give(consumer: Consumer, given: list[TopicPartition]) -> None:
-            consumer.assign([])  # Or the client would take them now.
-            self._note_rebalance({each.partition for each in given})
-
-        self._consumer.subscribe(
-            [self._topic], on_assign=give, on_revoke=lambda *_: self._note_rebalance(set())
-        )
-
-    def _note_rebalance(self, given: set[int]) -> None:
-        self._untaken = given
-        self._ends_reached.clear()
-        self.rebalances += 1
-
-    def _start_over(self, partitions: set[int]) -> list[TopicPartition]:
-        """Where to read from. If that has expired, the client goes on to the oldest record."""
-        committed = self.committed(sorted(partitions)) if partitions else {}
-        self._ends_reached.clear()
-        return topic_partitions({self._topic: dict.fromkeys(partitions, 0) | committed})
-
-    def _resume(self, positions: Offsets) -> None:
-        self._note_rebalance(set())
-        self.join()
-
-    def committed(self, partitions: Sequence[int], topic: str | None = None) -> Offsets:
-        wanted = [TopicPartition(topic or self._topic, partition) for partition in partitions]
-        with translated_errors(self._properties):
-            return known_offsets(self._consumer.committed(wanted, self._properties.timeout))
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         try:

@@ -17,6 +17,7 @@ from kafka.errors import (
 
 from ..deadlines import patient
 from ..interface import Offsets, Topic
+from ..placing import PlacedMember
 from ..properties import Properties
 from ..transactions import Transactions
 from .config import config, translated_errors
@@ -84,8 +85,9 @@ class KafkaPythonCluster:
     def reader(self, topic: str, group: str) -> KafkaPythonReader:
         return KafkaPythonReader(self._properties, topic)
 
-    def member(self, topic: str, group: str, name: str, note: str = "") -> KafkaPythonMember:
-        return KafkaPythonMember(self._properties, topic, group, name, note, self._admin)
+    def member(self, topic: str, group: str, name: str, note: str = "") -> PlacedMember:
+        consumer = KafkaPythonMember(self._properties, topic, group, name, note, self._admin)
+        return PlacedMember(consumer, topic, self.timeout)
 
     def producer(self) -> KafkaPythonProducer:
         return KafkaPythonProducer(self._properties)

@@ -1,6 +1,6 @@
 """Reading, through kafka-python."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -68,6 +68,14 @@ class _Consumer:
                     found[each.partition] = self._consumer.position(each, 0)
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
+    def move_to(self, offsets: Offsets) -> bool:
+        try:
+            for partition, offset in offsets.items():
+                self._consumer.seek(TopicPartition(self._topic, partition), offset)
+        except (KeyError, ValueError):  # The partition has just been taken away.
+            return False
+        return True
+
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=self._timeout_ms)
 
@@ -86,19 +94,14 @@ class KafkaPythonReader(_Consumer):
 
     def assign(self, offsets: Offsets) -> None:
         self._consumer.assign([TopicPartition(self._topic, partition) for partition in offsets])
-        for partition, offset in offsets.items():
-            self._consumer.seek(TopicPartition(self._topic, partition), offset)
+        self.move_to(offsets)
 
 
 class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
     """Runs on the client's I/O thread, where it may only take notes."""
 
     joining = False
-    newly_assigned = False
     count = 0
-
-    def __init__(self, forget_answers: Callable[[], None]) -> None:
-        self._forget_answers = forget_answers
 
     def on_partitions_revoked(self, revoked: object) -> None:
         self.count += 1
@@ -107,8 +110,6 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
     def on_partitions_assigned(self, assigned: object) -> None:
         self.count += 1
         self.joining = False
-        self.newly_assigned = True
-        self._forget_answers()
 
 
 class KafkaPythonMember(_Consumer):
@@ -122,10 +123,7 @@ class KafkaPythonMember(_Consumer):
         self._name = name
         self._note = note
         self._admin = admin
-        # An answer about offsets that comes after its timeout is kept, and given to the next such
-        # question, however much later.
-        self._forget_answers = self._consumer._coordinator._offset_fetch_futures.clear
-        self._rebalances = _Rebalances(self._forget_answers)
+        self._rebalances = _Rebalances()
 
     @property
     def joining(self) -> bool:
@@ -142,36 +140,18 @@ class KafkaPythonMember(_Consumer):
     def ticket(self) -> object:
         return self._consumer.group_metadata(), self._note
 
-    def rewind(self) -> bool:
-        before, held = self.rebalances, self._consumer.assignment()
-        try:
-            for each in held:
-                found = self.committed(range(each.partition, each.partition + 1))
-                if found:
-                    self._consumer.seek(each, found[each.partition])
-                else:
-                    self._consumer.seek_to_beginning(each)
-        except (KeyError, ValueError):  # The partition has just been taken away.
-            return False
-        return self.rebalances == before
-
     def join(self) -> None:
         self._rebalances.joining = True
         self._consumer.subscribe([self._topic], listener=self._rebalances)
 
-    def positions(self) -> Offsets:
-        return {} if self.joining else super().positions()
-
-    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
-        self._forget_answers()
+    def look_up(self, topic: str, partitions: Sequence[int], seconds: float) -> Offsets:
+        coordinator = self._consumer._coordinator
+        # An answer that came after its timeout would be given to this question, however old it is.
+        coordinator._offset_fetch_futures.clear()
+        wanted = [TopicPartition(topic, partition) for partition in partitions]
         with translated_errors(self._properties):
-            found = {
-                partition: self._consumer.committed(
-                    TopicPartition(topic or self._topic, partition), timeout_ms=self._timeout_ms
-                )
-                for partition in partitions
-            }
-        return {partition: offset for partition, offset in found.items() if offset is not None}
+            found = coordinator.fetch_committed_offsets(wanted, seconds * 1000)
+        return {each.partition: committed.offset for each, committed in found.items()}
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         wanted = topic_partitions({self._topic: offsets, **others}, self._note)
@@ -201,12 +181,6 @@ class KafkaPythonMember(_Consumer):
                 # halfway through. If a poll ends there, no later one would finish it.
                 self._consumer._coordinator.request_rejoin()
                 timeout = max(timeout, _JOIN_POLL_SECONDS)
-            elif self._rebalances.newly_assigned:
-                # A short poll gives up on fetching the committed offsets before they can arrive.
-                self._rebalances.newly_assigned = any(
-                    self._consumer.position(each, self._timeout_ms) is None
-                    for each in self._consumer.assignment()
-                )
             return super()._fetch(timeout)
         except FencedInstanceIdError as error:
             raise FencedError(self._name) from error

@@ -45,8 +45,6 @@ class ExactlyOnce:
         if self._member.rebalances != self._rebalances:
             self._rebalances, self._was_refused = self._member.rebalances, False
             self._following.clear()
-            # The batch may date from before the rebalance, or after.
-            self._must_rewind |= bool(batch)
             if self._pending:
                 self._abandon()
         if not (self._must_rewind or self._moves_on(batch)):
@@ -59,9 +57,11 @@ class ExactlyOnce:
             return Batch(self._topic)
         try:
             self._transactor = self._transactor or self._cluster.transactor(self._id)
-            self._must_rewind = self._member.joining or not self._member.rewind()
         except UnreachableError as error:
             log.warning("Still trying: %s", error)
+        else:
+            self._member.rewind()
+            self._must_rewind = False
         return Batch(self._topic)
 
     def _moves_on(self, batch: Batch) -> bool:

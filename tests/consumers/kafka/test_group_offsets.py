@@ -1,7 +1,7 @@
 """A member starts where its group stands, whatever its client would have assumed."""
 
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
@@ -13,8 +13,9 @@ from streamnb.consumers.kafka import connect
 from ..support import PATIENCE, unique, wait_until
 from .test_contract import read
 
-_QUICK = {
-    "default.api.timeout.ms": "1000",
+_PROPERTIES = {
+    # Longer than any test waits, so a poll must not sit it out.
+    "default.api.timeout.ms": "200000",
     "heartbeat.interval.ms": "100",
     "metadata.max.age.ms": "100",
 }
@@ -33,9 +34,11 @@ def topic(broker):
 
 @pytest.fixture
 def member(broker, client, topic, group):
-    with ExitStack() as stack:
-        cluster = stack.enter_context(closing(connect(broker.bootstrap, client, _QUICK)))
-        yield stack.enter_context(closing(cluster.member(topic, group, "only")))
+    with (
+        closing(connect(broker.bootstrap, client, _PROPERTIES)) as cluster,
+        closing(cluster.member(topic, group, "only")) as member,
+    ):
+        yield member
 
 
 def stays_silent_through_a_rebalance(member):
@@ -44,7 +47,7 @@ def stays_silent_through_a_rebalance(member):
     deadline = time.monotonic() + 1.5
     while time.monotonic() < deadline:
         values += member.poll(0.05).values
-    assert values == []
+    assert (values, member.positions()) == ([], {})
 
 
 @pytest.mark.parametrize(("ending", "rest"), [("commit", [b"c"]), ("abort", [b"b", b"c"])])
@@ -66,13 +69,24 @@ def test_a_member_waits_for_an_open_transaction_through_rebalances(
     assert read(member, len(rest)) == rest
 
 
+def test_a_partition_that_comes_back_is_read_from_the_offset_of_the_group(broker, member, topic):
+    member.join()
+    read(member, 3)
+    assert member.commit({0: 1})
+    broker.grow(topic, 2)
+    wait_until(lambda: not member.poll(0.05) and len(member.partitions) == 2)
+    broker.write(topic, [b"d"], partition=0)
+    assert read(member, 3) == [b"b", b"c", b"d"]
+
+
 @pytest.mark.parametrize("committed", [{}, {0: 1}])
 def test_a_member_goes_on_from_the_oldest_message_that_is_left(broker, member, topic, committed):
     assert not committed or member.commit(committed)
     broker.expire(topic, 2)
     member.join()
     assert read(member, 1) == [b"c"]
-    wait_until(lambda: member.rewind() or member.poll(0.05))
+    member.rewind()
+    assert member.positions() == {}
     assert read(member, 1) == [b"c"]
 
 
