@@ -103,8 +103,8 @@ class Member(Consumer, Protocol):
     def join(self) -> None:
         """Take a share of the partitions, each from its committed offset or else its start."""
 
-    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
-        """The group's offsets in its own or another topic, for the partitions that have one."""
+    def committed(self, partitions: range) -> Offsets:
+        """The group's offsets, for the partitions that have one. Waits for open transactions."""
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:
         """Store offsets and wait. False if the group has moved on or is out of reach for now.

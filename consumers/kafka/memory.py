@@ -142,8 +142,8 @@ class _Consumer:
     def positions(self) -> Offsets:
         return dict(self._positions)
 
-    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
-        known = self._commits.get(topic or self._topic, {})
+    def committed(self, partitions: range) -> Offsets:
+        known = self._commits.get(self._topic, {})
         return {each: known[each] for each in partitions if each in known}
 
     def commit(self, offsets: Offsets, others: Mapping[str, Offsets] = {}) -> bool:

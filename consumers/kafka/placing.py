@@ -32,7 +32,7 @@ class GroupConsumer(Consumer, Protocol):
     @property
     def rebalances(self) -> int: ...
 
-    def look_up(self, topic: str, partitions: Sequence[int], seconds: float) -> Offsets:
+    def look_up(self, partitions: Sequence[int], seconds: float) -> Offsets:
         """The group's offsets, once no transaction holds them."""
 
     def move_to(self, offsets: Offsets) -> bool:
@@ -68,8 +68,8 @@ class PlacedMember:
     def rewind(self) -> None:
         self._placed_after = None
 
-    def committed(self, partitions: range, topic: str | None = None) -> Offsets:
-        return self._client.look_up(topic or self._topic, partitions, self._timeout)
+    def committed(self, partitions: range) -> Offsets:
+        return self._client.look_up(partitions, self._timeout)
 
     def _place(self) -> None:
         rebalances, held = self._client.rebalances, sorted(self._client.partitions)
@@ -80,7 +80,7 @@ class PlacedMember:
         now = time.monotonic()
         seconds = _LOOKUP_SECONDS + _SHARE_OF_WAIT * (now - (self._waiting_since or now))
         try:
-            found = self._client.look_up(self._topic, held, min(seconds, self._timeout))
+            found = self._client.look_up(held, min(seconds, self._timeout))
         except UnreachableError:
             if self._waiting_since is None:
                 log.warning("An open transaction or an outage holds up the group's offsets.")

@@ -107,7 +107,7 @@ def place_group(
         raise BrokerError("cannot apply --from, as the group is in use; stop its other members")
 
 
-def backlog_test(cluster: Cluster, member: Member, topic: Topic) -> Callable[[], bool]:
+def backlog_test(cluster: Cluster, member: Member, topic: Topic, group: str) -> Callable[[], bool]:
     """A test of whether the group has committed all that `topic` holds now."""
     starts, ends = cluster.start_offsets(topic), cluster.end_offsets(topic)
 
@@ -115,7 +115,7 @@ def backlog_test(cluster: Cluster, member: Member, topic: Topic) -> Callable[[],
         if member.joining:
             return False
         try:
-            committed = member.committed(topic.partitions)
+            committed = last_commits(cluster, topic, group)
         except UnreachableError:
             return False
         return all(max(committed.get(each, 0), starts[each]) >= end for each, end in ends.items())

@@ -57,7 +57,7 @@ class Parts:
         self.member = keep(closing(member))
         is_unproven = no_predictions_yet(cluster, group, unlabeled, output)
         place_group(cluster, member, unlabeled, group, settings.unlabeled_from)
-        self.group_has_finished = backlog_test(cluster, member, unlabeled)
+        self.group_has_finished = backlog_test(cluster, member, unlabeled, group)
         self.delivery: AtLeastOnce | ExactlyOnce = (
             keep(closing(ExactlyOnce(cluster, member, unlabeled.name)))
             if settings.exactly_once
@@ -66,7 +66,7 @@ class Parts:
 
         # Learning.
         own_letters = DeadLetters(own_producer, letters, max_bytes, counts)
-        self.bad_labels = BadLabels(cluster, labeled, member, own_letters)
+        self.bad_labels = BadLabels(cluster, labeled, group, own_letters)
         self.label_decoder = WaryDecoder(
             settings.labeled_fields,
             labeled=True,

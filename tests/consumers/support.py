@@ -100,6 +100,18 @@ class Broker:
         producer.flush(PATIENCE)
         return producer
 
+    def hold_offsets(self, group, offsets):
+        """Leave a commit open for an empty group, as a worker that dies in the middle does."""
+        settings = {"transactional.id": unique("dying"), "transaction.timeout.ms": 200_000}
+        producer = Producer({**self.config, **settings})
+        producer.init_transactions(PATIENCE)
+        producer.begin_transaction()
+        with closing(Consumer({**self.config, "group.id": group})) as outsider:
+            ticket = outsider.consumer_group_metadata()
+        wanted = [TopicPartition(topic, 0, offset) for topic, offset in offsets.items()]
+        producer.send_offsets_to_transaction(wanted, ticket, PATIENCE)
+        return producer
+
     def write_transaction(self, topic, values, *, commit):
         producer = self.open_transaction(topic, values)
         (producer.commit_transaction if commit else producer.abort_transaction)(PATIENCE)

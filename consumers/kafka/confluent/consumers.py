@@ -167,8 +167,8 @@ class ConfluentMember(_Consumer):
         self._note_rebalance([])
         self.join()
 
-    def look_up(self, topic: str, partitions: Sequence[int], seconds: float) -> Offsets:
-        wanted = [TopicPartition(topic, partition) for partition in partitions]
+    def look_up(self, partitions: Sequence[int], seconds: float) -> Offsets:
+        wanted = [TopicPartition(self._topic, partition) for partition in partitions]
         with translated_errors(self._properties):
             return known_offsets(self._consumer.committed(wanted, seconds))
 

@@ -144,11 +144,11 @@ class KafkaPythonMember(_Consumer):
         self._rebalances.joining = True
         self._consumer.subscribe([self._topic], listener=self._rebalances)
 
-    def look_up(self, topic: str, partitions: Sequence[int], seconds: float) -> Offsets:
+    def look_up(self, partitions: Sequence[int], seconds: float) -> Offsets:
         coordinator = self._consumer._coordinator
         # An answer that came after its timeout would be given to this question, however old it is.
         coordinator._offset_fetch_futures.clear()
-        wanted = [TopicPartition(topic, partition) for partition in partitions]
+        wanted = [TopicPartition(self._topic, partition) for partition in partitions]
         with translated_errors(self._properties):
             found = coordinator.fetch_committed_offsets(wanted, seconds * 1000)
         return {each.partition: committed.offset for each, committed in found.items()}

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...kafka.errors import BrokerError
-from ...kafka.interface import Batch, Cluster, Member, Offsets, Topic
+from ...kafka.interface import Batch, Cluster, Offsets, Topic
 from ...records import Rejection
 from ..dead_letters import DeadLetters
+from ..membership import last_commits
 
 _MAX_HELD_BYTES = 32 << 20
 _RECORD_BYTES = 200  # Roughly what Python needs to hold a record, beside its value.
@@ -20,11 +21,11 @@ _GRACE_SECONDS = 2.0  # Several of the reporter's commits.
 
 
 class BadLabels:
-    def __init__(self, cluster: Cluster, topic: Topic, member: Member, own: DeadLetters) -> None:
+    def __init__(self, cluster: Cluster, topic: Topic, group: str, own: DeadLetters) -> None:
         """`own` writes outside any transaction."""
         self._cluster = cluster
         self._topic = topic
-        self._member = member
+        self._group = group
         self._own = own
         self._held: list[tuple[Batch, list[str]]] = []
         self._held_bytes = 0
@@ -74,7 +75,7 @@ class BadLabels:
     def _reported(self) -> Offsets:
         with suppress(BrokerError):  # Not knowing can only repeat a letter.
             topic = self._cluster.topic(self._topic.name) or self._topic
-            committed = self._member.committed(topic.partitions, topic.name)
+            committed = last_commits(self._cluster, topic, self._group)
             ends = self._cluster.end_offsets(topic)
             # An offset past the end is from a log that has since been cut.
             return {each: at for each, at in committed.items() if at <= ends[each]}

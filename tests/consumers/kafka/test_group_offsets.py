@@ -4,8 +4,7 @@ import time
 from contextlib import closing, suppress
 
 import pytest
-from confluent_kafka import Consumer, TopicPartition
-from kafka import TopicPartition as Partition
+from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
 
 from streamnb.consumers.kafka import connect
@@ -55,10 +54,7 @@ def test_a_member_waits_for_an_open_transaction_through_rebalances(
     broker, member, topic, group, ending, rest
 ):
     assert member.commit({0: 1})
-    dying = broker.open_transaction(broker.create(unique("output")), [b"answer to b"])
-    with closing(Consumer({**broker.config, "group.id": group})) as outsider:
-        ticket = outsider.consumer_group_metadata()
-    dying.send_offsets_to_transaction([TopicPartition(topic, 0, 2)], ticket, PATIENCE)
+    dying = broker.hold_offsets(group, {topic: 2})
 
     member.join()
     stays_silent_through_a_rebalance(member)
@@ -96,7 +92,7 @@ class TestAnAnswerThatCameTooLate:
     def outdated_answer(self, member, topic):
         assert member.commit({0: 1})
         with suppress(KafkaTimeoutError):
-            member._consumer.committed(Partition(topic, 0), timeout_ms=0)
+            member._consumer.committed(TopicPartition(topic, 0), timeout_ms=0)
         assert member.commit({0: 2})
 
     def test_is_not_given_to_the_next_question(self, member):

@@ -34,6 +34,23 @@ def once(count):
     return Counter(f"m{number}" for number in range(count))
 
 
+def test_a_worker_learns_while_the_commit_of_a_dead_one_is_open(rig, caplog):
+    rig.label(examples(10))
+    rig.ask(examples(5))
+    dying = rig.broker.hold_offsets(f"streamnb.{rig.output}", {rig.labeled: 10, rig.unlabeled: 2})
+    patient = PROPERTIES | {"default.api.timeout.ms": "200000"}
+    with rig.running(patient, exactly_once=True, until_caught_up=True) as (worker, until):
+        until(lambda: "holds up the group's offsets" in caplog.text)
+        rig.broker.write(rig.labeled, [b"bad"])
+        until(rig.dead_letters)
+        rig.label(examples(10, 10))
+        until(lambda: worker.counts.labels == 20)
+        assert worker.counts.predictions == 0
+        dying.commit_transaction(PATIENCE)
+        until(lambda: ids(rig))
+    assert ids(rig) == once(5) - once(2)
+
+
 def test_predictions_routes_letters_and_offsets_commit_together(rig, monkeypatch):
     rig.label(examples(50))
     for topic in (rig.labeled, rig.unlabeled):
