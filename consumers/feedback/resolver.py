@@ -11,7 +11,7 @@ from ..kafka.errors import BrokerError
 from ..kafka.interface import Batch, Cluster, Offsets, Topic
 from ..worker.counts import Counts
 from ..worker.decoding import BatchDecoder
-from ..worker.membership import Membership
+from ..worker.membership import Membership, reaches
 from ..worker.settings import WorkerSettings
 from ..worker.timer import Timer
 from .joining import Feedback
@@ -104,7 +104,7 @@ class Resolver:
             return False
         committed = self._member.committed(range(len(ends)))
         self._finishing.note(committed)
-        return all(max(committed.get(p, 0), starts[p]) >= end for p, end in ends.items())
+        return reaches(committed, starts, ends)
 
     def _resolve(self, batch: Batch, member: Membership) -> bool:
         """False if the group has moved on, and the rest of the batch is left to its new owner."""

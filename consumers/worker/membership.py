@@ -107,6 +107,11 @@ def place_group(
         raise BrokerError("cannot apply --from, as the group is in use; stop its other members")
 
 
+def reaches(committed: Offsets, starts: Offsets, ends: Offsets) -> bool:
+    """Whether each record before `ends` is committed or has expired."""
+    return all(max(committed.get(each, 0), starts[each]) >= end for each, end in ends.items())
+
+
 def backlog_test(cluster: Cluster, member: Member, topic: Topic, group: str) -> Callable[[], bool]:
     """A test of whether the group has committed all that `topic` holds now."""
     starts, ends = cluster.start_offsets(topic), cluster.end_offsets(topic)
@@ -118,6 +123,6 @@ def backlog_test(cluster: Cluster, member: Member, topic: Topic, group: str) -> 
             committed = last_commits(cluster, topic, group)
         except UnreachableError:
             return False
-        return all(max(committed.get(each, 0), starts[each]) >= end for each, end in ends.items())
+        return reaches(committed, starts, ends)
 
     return has_passed
