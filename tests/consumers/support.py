@@ -90,11 +90,14 @@ class Broker:
         assert producer.flush(PATIENCE) == 0
         assert not any(failures)
 
-    def open_transaction(self, topic, values):
-        settings = {"transactional.id": unique("writer"), "retry.backoff.ms": 5}
-        producer = Producer({**self.config, **settings})
+    def _begin_transaction(self, settings):
+        producer = Producer({**self.config, "transactional.id": unique("writer"), **settings})
         producer.init_transactions(PATIENCE)
         producer.begin_transaction()
+        return producer
+
+    def open_transaction(self, topic, values):
+        producer = self._begin_transaction({"retry.backoff.ms": 5})
         for value in values:
             producer.produce(topic, value)
         producer.flush(PATIENCE)
@@ -102,10 +105,7 @@ class Broker:
 
     def hold_offsets(self, group, offsets):
         """Leave a commit open for an empty group, as a worker that dies in the middle does."""
-        settings = {"transactional.id": unique("dying"), "transaction.timeout.ms": 200_000}
-        producer = Producer({**self.config, **settings})
-        producer.init_transactions(PATIENCE)
-        producer.begin_transaction()
+        producer = self._begin_transaction({"transaction.timeout.ms": 200_000})
         with closing(Consumer({**self.config, "group.id": group})) as outsider:
             ticket = outsider.consumer_group_metadata()
         wanted = [TopicPartition(topic, 0, offset) for topic, offset in offsets.items()]
