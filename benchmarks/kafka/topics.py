@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient
 
 from deploy.kafka.broker import LocalBroker
+from streamnb.consumers.kafka import connect
+from streamnb.consumers.kafka.interface import Topic
+from streamnb.consumers.kafka.topics import ensure_topic
 
 _TIMEOUT = 30
 
@@ -16,6 +19,8 @@ _TIMEOUT = 30
 class Topics:
     def __init__(self, bootstrap: str) -> None:
         self.bootstrap = bootstrap
+        # A broker learns of a topic a moment after it is made, and this client waits for that.
+        self._cluster = connect(bootstrap, "confluent")
         broker = {"bootstrap.servers": bootstrap}
         self._admin = AdminClient(broker)
         self._producer = Producer(broker)
@@ -23,8 +28,7 @@ class Topics:
 
     @contextmanager
     def new(self, values: Iterable[bytes] = ()) -> Iterator[str]:
-        name = f"bench-{uuid.uuid4().hex[:8]}"
-        self._admin.create_topics([NewTopic(name, 1)])[name].result(_TIMEOUT)
+        name = ensure_topic(self._cluster, f"bench-{uuid.uuid4().hex[:8]}", 1).name
         try:
             self.add(name, values)
             yield name
@@ -39,7 +43,7 @@ class Topics:
         self._producer.flush()
 
     def size(self, name: str) -> int:
-        return int(self._consumer.get_watermark_offsets(TopicPartition(name, 0), _TIMEOUT)[1])
+        return self._cluster.end_offsets(Topic(name, "", range(1)))[0]
 
     def first(self, name: str, offset: int = 0) -> bytes:
         """Waits for a committed record at or after `offset`."""
@@ -49,6 +53,7 @@ class Topics:
         return value
 
     def close(self) -> None:
+        self._cluster.close()
         self._consumer.close()
         del self._admin, self._producer  # Or they would report the broker's end as an error.
 

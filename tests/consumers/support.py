@@ -1,13 +1,15 @@
 """Tools for tests that talk to a broker, apart from the code under test."""
 
+import threading
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 
 from confluent_kafka import (
     Consumer,
     ConsumerGroupTopicPartitions,
     KafkaError,
+    KafkaException,
     Producer,
     TopicPartition,
 )
@@ -47,6 +49,14 @@ class Broker:
         wait_until(lambda: self.partitions(topic))
         return topic
 
+    @contextmanager
+    def late_topic(self):
+        """A name that the broker learns a moment later, as it may when a topic is new."""
+        creating = threading.Timer(0.3, self.create, [topic := unique("late")])
+        creating.start()
+        yield topic
+        creating.join()
+
     def delete(self, topic):
         self.admin.delete_topics([topic])[topic].result()
         wait_until(lambda: not self.partitions(topic))
@@ -63,15 +73,18 @@ class Broker:
         (asked,) = self.admin.describe_configs([ConfigResource("topic", topic)]).values()
         return asked.result()[name].value
 
-    def end(self, topic):
-        with closing(Consumer({**self.config, "group.id": "unused"})) as consumer:
-            return consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
+    def end(self, topic, isolation="read_committed"):
+        def watermarks():
+            with suppress(KafkaException):  # A new topic has no leader for a moment.
+                return consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)
+
+        settings = {"group.id": "unused", "isolation.level": isolation}
+        with closing(Consumer({**self.config, **settings})) as consumer:
+            return wait_until(watermarks)[1]
 
     def written(self, topic):
         """Like `end`, but with open transactions."""
-        settings = {"group.id": "unused", "isolation.level": "read_uncommitted"}
-        with closing(Consumer({**self.config, **settings})) as consumer:
-            return consumer.get_watermark_offsets(TopicPartition(topic, 0), PATIENCE)[1]
+        return self.end(topic, "read_uncommitted")
 
     def committed(self, group):
         """A group's offsets by topic and partition, as lag tools read them."""

@@ -3,12 +3,14 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 pytest.importorskip("vowpalwabbit", reason="the bench extra is not installed")
 
+from benchmarks.kafka.topics import Topics
 from benchmarks.kafka.watch import Sample, steady_speed
 
 
@@ -47,6 +49,11 @@ def test_every_kafka_program_writes_comparable_predictions(bootstrap):
         "kafka-python",
     ]
     assert {row[1] for row in rows} == {"streamnb", "river", "scikit-learn", "VW", "no model"}
+
+
+def test_a_new_topic_is_waited_for(broker):
+    with closing(Topics(broker.bootstrap)) as topics, broker.late_topic() as name:
+        assert topics.size(name) == 0
 
 
 def test_the_http_server_is_timed(bootstrap):

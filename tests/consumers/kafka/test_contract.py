@@ -13,6 +13,7 @@ from streamnb.consumers.kafka.errors import (
     OffsetGoneError,
     UnreachableError,
 )
+from streamnb.consumers.kafka.interface import Topic
 from streamnb.consumers.kafka.memory import MemoryCluster
 from streamnb.consumers.kafka.positions import Time, resolve
 from streamnb.consumers.kafka.topics import ensure_topic
@@ -80,6 +81,12 @@ def test_creating_a_topic_twice_changes_nothing(cluster):
     cluster.create_topic(topic.name, 5, {})
     assert cluster.topic(topic.name) == topic
     assert cluster.start_offsets(topic) == cluster.end_offsets(topic) == {0: 0, 1: 0, 2: 0}
+
+
+@real_only
+def test_the_offsets_of_a_new_topic_are_waited_for(cluster, broker):
+    with broker.late_topic() as name:
+        assert cluster.end_offsets(Topic(name, "", range(1))) == {0: 0}
 
 
 def test_records_come_back_as_columns(cluster, topic, keep):

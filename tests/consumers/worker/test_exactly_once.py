@@ -246,7 +246,7 @@ def test_a_restart_after_kill_9_waits_for_neither_session_nor_transaction(rig):
     options = ["--exactly-once", "-X", "transaction.timeout.ms=200000"]
     rig.ask(examples(30_000))
     process = rig.spawn(*options)
-    wait_until(lambda: rig.broker.partitions(rig.output) and rig.broker.written(rig.output))
+    wait_until(lambda: rig.broker.written(rig.output))
     process.send_signal(signal.SIGKILL)
     process.wait()
     assert rig.catch_up(*options) == 0
