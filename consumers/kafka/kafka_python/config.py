@@ -15,6 +15,7 @@ from kafka.errors import (
     RequestTimedOutError,
     RetriableError,
 )
+from kafka.net import KafkaNetClient
 
 from streamnb.errors import SettingsError
 
@@ -63,8 +64,15 @@ def config(properties: Properties, role: Role) -> dict[str, Any]:
     if named.get("compression_type") == "none":
         del named["compression_type"]
     if role != "admin":
-        named |= {"allow_auto_create_topics": False, "metrics_enabled": False}
+        named |= {"kafka_client": _client_that_creates_no_topics, "metrics_enabled": False}
     return {**named, "bootstrap_timeout_ms": properties.timeout * 1000}
+
+
+def _client_that_creates_no_topics(**settings: Any) -> Any:
+    """Consumers and producers accept this setting, but never pass it on."""
+    client = KafkaNetClient(**settings)
+    client.cluster.config["allow_auto_create_topics"] = False
+    return client
 
 
 def _tls_context(given: dict[str, Any]) -> ssl.SSLContext:

@@ -76,6 +76,23 @@ def test_asking_for_a_topic_does_not_create_it(cluster):
     assert cluster.topic(name) is None
 
 
+@pytest.mark.parametrize("use", ["offsets", "reading", "writing"])
+def test_using_a_topic_that_is_gone_does_not_create_it(broker, client, use):
+    gone = Topic(unique("gone"), "", range(1))
+    hasty = {"default.api.timeout.ms": "1000", "delivery.timeout.ms": "1000"}
+    with closing(connect(broker.bootstrap, client, hasty)) as cluster:
+        if use == "offsets":
+            with pytest.raises(UnreachableError):
+                cluster.end_offsets(gone)
+        elif use == "reading":
+            with closing(reader_at(cluster, gone, 0)) as reader:
+                assert not reader.poll(1)
+        else:
+            with pytest.raises(DeliveryError):
+                write(cluster, gone, [b"a"])
+    assert not broker.partitions(gone.name)
+
+
 def test_creating_a_topic_twice_changes_nothing(cluster):
     topic = ensure_topic(cluster, unique("twice"), 3)
     cluster.create_topic(topic.name, 5, {})

@@ -60,6 +60,7 @@ def test_a_topic_deleted_under_a_worker_stops_it_with_its_model_saved(trained):
     with pytest.raises(LabelsLostError):
         learn_then_delete()
     assert rig.labels_saved() == 55
+    assert not rig.broker.partitions(rig.labeled)  # The broker's own would let labels expire.
 
 
 def test_added_partitions_are_read_from_their_start(trained):
