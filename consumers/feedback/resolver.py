@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from ..kafka.errors import BrokerError
+from ..kafka.errors import TopicDeletedError
 from ..kafka.interface import Batch, Cluster, Offsets, Topic
 from ..worker.counts import Counts
 from ..worker.decoding import BatchDecoder
@@ -162,7 +162,7 @@ class Resolver:
     def _topic(self, name: str) -> Topic:
         if topic := self._cluster.topic(name):
             return topic
-        raise BrokerError(f"{name} was deleted while the worker ran; start it again")
+        raise TopicDeletedError(name)
 
     def leave(self) -> None:
         """The next step joins again, and reads from the group's offsets."""

@@ -27,6 +27,11 @@ class RefusedError(BrokerError):
         )
 
 
+class TopicDeletedError(BrokerError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} was deleted while the worker ran; start it again")
+
+
 class DeliveryError(BrokerError):
     def __init__(self, count: int, topic: str, cause: object) -> None:
         super().__init__(

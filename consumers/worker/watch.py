@@ -4,7 +4,7 @@ import logging
 import re
 from functools import partial
 
-from ..kafka.errors import BrokerError, UnreachableError
+from ..kafka.errors import BrokerError, TopicDeletedError, UnreachableError
 from ..kafka.interface import Cluster, Topic
 from .counts import Counts
 from .learning.learner import Learner
@@ -45,7 +45,7 @@ class Watch:
         if labels is None or labels.id != labeled.id:
             raise LabelsLostError(f"{labeled.name} was deleted while the worker ran")
         if messages is None or messages.id != unlabeled.id:
-            raise BrokerError(f"{unlabeled.name} was deleted while the worker ran; start it again")
+            raise TopicDeletedError(unlabeled.name)
         learner.follow(labels.partitions)
 
     def _look_at_lineages(self) -> None:

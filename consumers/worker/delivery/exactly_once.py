@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from ...kafka.errors import BrokerError, GroupMovedError, UnreachableError
+from ...kafka.errors import BrokerError, GroupMovedError, TopicDeletedError, UnreachableError
 from ...kafka.interface import Batch, Cluster, Headers, Offsets, Transactor
 from ..membership import Membership, new_name, saved_name
 
@@ -36,6 +36,7 @@ class ExactlyOnce:
         self._pending = self._must_rewind = False
         self._read: set[int] = set()  # The partitions that the open transaction answers.
         self._following: Offsets = {}  # After the last record read since a rebalance or rewind.
+        self._outputs: set[str] = set()
         self._failures = 0
         self._was_refused = False  # By the group, since the last rebalance.
         self._committed: Mapping[str, Offsets] = {}
@@ -57,6 +58,9 @@ class ExactlyOnce:
             return Batch(self._topic)
         try:
             self._transactor = self._transactor or self._cluster.transactor(self._id)
+            for name in self._outputs:  # Writing to a deleted topic times out, as in an outage.
+                if not self._cluster.topic(name):
+                    raise TopicDeletedError(name)
         except UnreachableError as error:
             log.warning("Still trying: %s", error)
         else:
@@ -82,6 +86,7 @@ class ExactlyOnce:
     ) -> None:
         if self._transactor and not self._must_rewind:
             self._pending = True
+            self._outputs.add(topic)
             try:
                 self._transactor.send(topic, keys, values, headers)
             except BrokerError as error:

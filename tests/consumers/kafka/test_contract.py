@@ -79,7 +79,7 @@ def test_asking_for_a_topic_does_not_create_it(cluster):
 @pytest.mark.parametrize("use", ["offsets", "reading", "writing"])
 def test_using_a_topic_that_is_gone_does_not_create_it(broker, client, use):
     gone = Topic(unique("gone"), "", range(1))
-    hasty = {"default.api.timeout.ms": "1000", "delivery.timeout.ms": "1000"}
+    hasty = {"default.api.timeout.ms": "3000", "delivery.timeout.ms": "1000"}
     with closing(connect(broker.bootstrap, client, hasty)) as cluster:
         if use == "offsets":
             with pytest.raises(UnreachableError):

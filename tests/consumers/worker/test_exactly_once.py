@@ -13,7 +13,12 @@ from kafka.errors import KafkaError, RequestTimedOutError
 
 from streamnb.consumers.kafka import connect
 from streamnb.consumers.kafka.confluent.producer import ConfluentProducer
-from streamnb.consumers.kafka.errors import BrokerError, GroupMovedError, UnreachableError
+from streamnb.consumers.kafka.errors import (
+    BrokerError,
+    GroupMovedError,
+    TopicDeletedError,
+    UnreachableError,
+)
 from streamnb.consumers.kafka.kafka_python.producer import KafkaPythonProducer
 from streamnb.consumers.kafka.transactions import Transactions
 from streamnb.consumers.worker import loop
@@ -291,3 +296,20 @@ def test_a_failure_that_does_not_pass_stops_the_worker(rig, monkeypatch, capfd):
     assert rig.catch_up("--exactly-once") == 1
     assert "2 transactions in a row failed" in capfd.readouterr().err
     assert rig.broker.committed(f"streamnb.{rig.output}").get((rig.unlabeled, 0), 0) == 0
+
+
+def test_a_deleted_output_topic_is_named_and_nothing_unanswered_is_skipped(rig):
+    hasty = {"default.api.timeout.ms": "3000", "transaction.timeout.ms": "3000"}
+
+    def answer_then_delete():
+        with rig.running(PROPERTIES | hasty, exactly_once=True) as (_, until):
+            rig.ask(examples(3))
+            until(lambda: ids(rig) == once(3))
+            rig.broker.delete(rig.output)
+            rig.ask(examples(2, 3))
+            until(lambda: False)
+
+    with pytest.raises(TopicDeletedError, match=rig.output):
+        answer_then_delete()
+    assert rig.catch_up("--exactly-once") == 0
+    assert ids(rig) == {"m3": 1, "m4": 1}
