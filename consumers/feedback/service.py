@@ -33,6 +33,7 @@ class FeedbackService:
         self, cluster: Cluster, worker: WorkerSettings, settings: FeedbackSettings, counts: Counts
     ) -> None:
         (topic,) = input_topics(cluster, {settings.topic: True}, create=worker.create_topics)
+        self.topic = topic
         self._backlog = cluster.start_offsets(topic), cluster.end_offsets(topic)
         self._stopping = threading.Event()
         self._thread = ThreadPoolExecutor(1, "feedback")

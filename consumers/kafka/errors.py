@@ -36,8 +36,8 @@ class DeliveryError(BrokerError):
     def __init__(self, count: int, topic: str, cause: object) -> None:
         super().__init__(
             f"{count:,} record(s) could not be delivered, the first to {topic} "
-            f"({one_line(cause)}); check the broker, the right to write, and that "
-            "-X max.request.size is within the topic's max.message.bytes"
+            f"({one_line(cause)}); check the broker, the right to write, that the topic still "
+            "exists, and that -X max.request.size is within the topic's max.message.bytes"
         )
 
 

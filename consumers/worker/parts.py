@@ -94,4 +94,5 @@ class Parts:
         self.feedback = settings.feedback and keep(
             closing(FeedbackService(cluster, settings, settings.feedback, counts))
         )
-        self.watch = Watch(cluster, labeled, unlabeled, group, stream.lineage)
+        feedback = self.feedback.topic if self.feedback else None
+        self.watch = Watch(cluster, labeled, unlabeled, feedback, group, stream.lineage)

@@ -18,9 +18,16 @@ WATCH_SECONDS = 5.0
 
 class Watch:
     def __init__(
-        self, cluster: Cluster, labeled: Topic, unlabeled: Topic, group: str, lineage: str
+        self,
+        cluster: Cluster,
+        labeled: Topic,
+        unlabeled: Topic,
+        feedback: Topic | None,
+        group: str,
+        lineage: str,
     ) -> None:
-        self._cluster, self._labeled, self._unlabeled = cluster, labeled, unlabeled
+        self._cluster, self._labeled = cluster, labeled
+        self._other_inputs = [unlabeled, feedback] if feedback else [unlabeled]
         self._read_notes = partial(cluster.commit_notes, unlabeled, group)
         self._lineage = lineage
         self._others: set[str] = set()
@@ -36,17 +43,21 @@ class Watch:
             self._timer.restart()
 
     def _look_at_topics(self, learner: Learner) -> None:
-        labeled, unlabeled = self._labeled, self._unlabeled
         try:
-            labels, messages = map(self._cluster.topic, [labeled.name, unlabeled.name])
+            if not (labeled := self._as_it_is_now(self._labeled)):
+                raise LabelsLostError(f"{self._labeled.name} was deleted while the worker ran")
+            for topic in self._other_inputs:
+                if not self._as_it_is_now(topic):
+                    raise TopicDeletedError(topic.name)
         except UnreachableError as error:
             log.warning("Still trying: %s", error)
             return
-        if labels is None or labels.id != labeled.id:
-            raise LabelsLostError(f"{labeled.name} was deleted while the worker ran")
-        if messages is None or messages.id != unlabeled.id:
-            raise TopicDeletedError(unlabeled.name)
-        learner.follow(labels.partitions)
+        learner.follow(labeled.partitions)
+
+    def _as_it_is_now(self, topic: Topic) -> Topic | None:
+        """None if it was deleted, even if another has taken its name."""
+        found = self._cluster.topic(topic.name)
+        return found if found and found.id == topic.id else None
 
     def _look_at_lineages(self) -> None:
         """Finds the others that have committed since the last look."""

@@ -9,7 +9,9 @@ import pytest
 import streamnb
 from streamnb.consumers.cli import main
 from streamnb.consumers.feedback.settings import FeedbackSettings
+from streamnb.consumers.kafka.errors import TopicDeletedError
 from streamnb.consumers.kafka.topics import FORMAT_HEADER
+from streamnb.consumers.worker import watch
 
 from ..support import unique
 from .rig import encoded, examples
@@ -175,3 +177,17 @@ def test_inspect_says_whether_the_model_is_reproducible(rig, capsys, partitions)
     assert rig.catch_up() == 0
     main(["inspect", "--state", str(rig.state), "--json"])
     assert json.loads(capsys.readouterr().out)["reproducible"] == (partitions == 1)
+
+
+def test_a_deleted_feedback_topic_stops_the_worker(rig, topic, monkeypatch):
+    monkeypatch.setattr(watch, "WATCH_SECONDS", 0.1)
+
+    def resolve_then_delete():
+        with rig.running(feedback=FeedbackSettings(topic)) as (worker, until):
+            rig.broker.write(topic, encoded([{"id": "unknown", "label": "ham"}]))
+            until(lambda: worker.counts.dead_letters)
+            rig.broker.delete(topic)
+            until(lambda: False)
+
+    with pytest.raises(TopicDeletedError, match=topic):
+        resolve_then_delete()
