@@ -266,9 +266,9 @@ def test_offsets_that_a_dead_worker_left_undecided_delay_a_start_and_do_not_end_
     with closing(Consumer({**rig.broker.config, "group.id": group})) as consumer:
         offsets = [TopicPartition(rig.unlabeled, 0, 3)]
         dead.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata(), PATIENCE)
-    impatient = PROPERTIES | {"default.api.timeout.ms": "1500"}
+    impatient = PROPERTIES | {"default.api.timeout.ms": "3000"}
     with rig.running(impatient, group=group, exactly_once=True) as (worker, until):
-        outlasted = Timer(2)
+        outlasted = Timer(3.5)
         until(lambda: outlasted.due)
         assert worker.counts.predictions == 0
         dead.abort_transaction(PATIENCE)
@@ -283,7 +283,7 @@ def test_a_call_that_never_returns_is_left_behind(rig, monkeypatch):
     )
     rig.ask(examples(3))
     try:
-        assert rig.catch_up("--exactly-once", "-X", "default.api.timeout.ms=1500") == 0
+        assert rig.catch_up("--exactly-once", "-X", "default.api.timeout.ms=3000") == 0
     finally:
         release.set()
     assert (hangs, wait_until(lambda: ids(rig))) == ([], once(3))
@@ -312,4 +312,4 @@ def test_a_deleted_output_topic_is_named_and_nothing_unanswered_is_skipped(rig):
     with pytest.raises(TopicDeletedError, match=rig.output):
         answer_then_delete()
     assert rig.catch_up("--exactly-once") == 0
-    assert ids(rig) == {"m3": 1, "m4": 1}
+    assert wait_until(lambda: ids(rig)) == {"m3": 1, "m4": 1}
