@@ -122,6 +122,7 @@ class KafkaPythonCluster:
             )
         return bool(answer["topics"][0]["error_code"] != TopicAuthorizationFailedError.errno)
 
+    @patient
     def may_join(self, group: str) -> bool:
         with translated_errors(self._properties):
             try:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka.admin import (
     AclBinding,
+    AclBindingFilter,
     ScramCredentialInfo,
     ScramMechanism,
     UserScramCredentialUpsertion,
@@ -149,7 +150,11 @@ def test_a_broker_that_another_authority_signed_is_refused(secured, rig, capfd):
 def test_check_lists_each_missing_right_and_those_rights_suffice(secured, rig, capfd):
     def grant(kind, name, right):
         binding = AclBinding(kind, name, "LITERAL", "User:guest", "*", right, "ALLOW")
-        secured.operator.admin.create_acls([binding])[binding].result()
+        admin = secured.operator.admin
+        admin.create_acls([binding])[binding].result()
+        # The broker learns of it a moment after the controller.
+        wanted = AclBindingFilter(kind, name, "LITERAL", "User:guest", "*", right, "ALLOW")
+        wait_until(lambda: admin.describe_acls(wanted).result())
 
     def run_as_guest(*options):
         return run(rig, secured.sasl, java_login(secured, "PLAIN", "guest"), *options)
@@ -178,7 +183,7 @@ def test_check_lists_each_missing_right_and_those_rights_suffice(secured, rig, c
     for kind, name in [("TOPIC", rig.labeled), ("TOPIC", rig.unlabeled), ("GROUP", group)]:
         grant(kind, name, "READ")
     rig.ask(examples(3))
-    wait_until(lambda: run_as_guest("--check") == 0)
+    assert run_as_guest("--check") == 0
     assert run_as_guest() == 0
     assert len(rig.predictions()) == 3
     assert run_as_guest("--check", "--exactly-once") == 1
