@@ -5,6 +5,7 @@ from contextlib import closing
 
 from .errors import BrokerError
 from .interface import Batch, Cluster, Offsets, Topic
+from .topics import as_it_is_now
 
 _POLL_SECONDS = 0.02
 _IDLE_POLLS = 250  # Then the cluster is asked, which raises if it is out of reach.
@@ -34,7 +35,5 @@ def read_range(
             idle = 0 if batch else idle + 1
             if batch:
                 yield batch
-            elif idle % _IDLE_POLLS == 0:
-                found = cluster.topic(topic.name)
-                if found is None or found.id != topic.id:
-                    raise BrokerError(f"{topic.name} was deleted while it was read; start again")
+            elif idle % _IDLE_POLLS == 0 and not as_it_is_now(cluster, topic):
+                raise BrokerError(f"{topic.name} was deleted while it was read; start again")

@@ -40,6 +40,12 @@ def input_topics(cluster: Cluster, labeled: Mapping[str, bool], *, create: bool)
     ]
 
 
+def as_it_is_now(cluster: Cluster, topic: Topic) -> Topic | None:
+    """None if it was deleted, even if another has taken its name."""
+    found = cluster.topic(topic.name)
+    return found if found and found.id == topic.id else None
+
+
 def ensure_topic(
     cluster: Cluster,
     name: str,

@@ -6,6 +6,7 @@ from functools import partial
 
 from ..kafka.errors import BrokerError, TopicDeletedError, UnreachableError
 from ..kafka.interface import Cluster, Topic
+from ..kafka.topics import as_it_is_now
 from .counts import Counts
 from .learning.learner import Learner
 from .learning.lineage import LabelsLostError
@@ -44,20 +45,15 @@ class Watch:
 
     def _look_at_topics(self, learner: Learner) -> None:
         try:
-            if not (labeled := self._as_it_is_now(self._labeled)):
+            if not (labeled := as_it_is_now(self._cluster, self._labeled)):
                 raise LabelsLostError(f"{self._labeled.name} was deleted while the worker ran")
             for topic in self._other_inputs:
-                if not self._as_it_is_now(topic):
+                if not as_it_is_now(self._cluster, topic):
                     raise TopicDeletedError(topic.name)
         except UnreachableError as error:
             log.warning("Still trying: %s", error)
             return
         learner.follow(labeled.partitions)
-
-    def _as_it_is_now(self, topic: Topic) -> Topic | None:
-        """None if it was deleted, even if another has taken its name."""
-        found = self._cluster.topic(topic.name)
-        return found if found and found.id == topic.id else None
 
     def _look_at_lineages(self) -> None:
         """Finds the others that have committed since the last look."""
